@@ -44,6 +44,8 @@ static void print_options(void)
     puts("\nOptions, in the order that they apply. The default value comes first:");
     const img_option_info *option;
     for (size_t i = 0; (option = img_option_at(i)); i++) {
+        if (option->heading)
+            printf("\n %s\n", option->heading);
         const char *value = option->bare ? " [VALUE]" : " VALUE";
         print_wrapped(printf("  --%s%s", option->name, option->boolean ? "[=VALUE]" : value),
                       option->help);

@@ -9,7 +9,18 @@ img_status img_fail(img_error *error, img_status status, const char *format, ...
     va_start(args, format);
     vsnprintf(error->text, sizeof error->text, format, args);
     va_end(args);
+    error->option = NULL;
     return error->status = status;
+}
+
+img_status img_fail_option(img_error *error, const char *option, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    vsnprintf(error->text, sizeof error->text, format, args);
+    va_end(args);
+    error->option = option;
+    return error->status = IMG_BAD_OPTION;
 }
 
 img_status img_fail_no_memory(img_error *error)
@@ -28,7 +39,10 @@ img_status img_fail_engine(img_error *error, const ce_error *cause)
 img_status img_blame(img_error *error, const char *culprit)
 {
     const img_error cause = *error;
-    return *culprit ? img_fail(error, cause.status, "%s: %s", culprit, cause.text) : cause.status;
+    if (*culprit)
+        img_fail(error, cause.status, "%s: %s", culprit, cause.text);
+    error->option = cause.option;
+    return cause.status;
 }
 
 const char *img_status_code(img_status status)

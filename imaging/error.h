@@ -23,10 +23,14 @@ typedef enum {
 typedef struct {
     img_status status;
     char text[320];
+    const char *option; /* the name of the one at fault, or NULL */
 } img_error;
 
 /* Fills the error and returns its status. */
 img_status img_fail(img_error *, img_status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+/* IMG_BAD_OPTION. The option's name must outlive the error. */
+img_status img_fail_option(img_error *, const char *option, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 img_status img_fail_no_memory(img_error *);
 img_status img_fail_engine(img_error *, const ce_error *);

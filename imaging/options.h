@@ -1,5 +1,5 @@
 /* Options as people type them, turned into a recipe. One table serves query parameters, form
- * fields, flags and the help text. */
+ * fields, flags, the help text and the OpenAPI document. */
 #ifndef IMG_OPTIONS_H
 #define IMG_OPTIONS_H
 
@@ -10,8 +10,9 @@ typedef struct {
     const char *name;
     const char *values; /* for people, the default first */
     const char *help;
-    bool boolean;     /* alone, it is true */
-    const char *bare; /* of a number that may be left out: its value then */
+    const char *heading; /* of the group that starts here, or NULL */
+    bool boolean;        /* alone, it is true */
+    const char *bare;    /* of a number that may be left out: its value then */
 } img_option_info;
 
 const img_option_info *

@@ -138,8 +138,8 @@ img_status img_probe_choose(img_probe *probe, const img_recipe *recipe, img_erro
         return IMG_OK;
     const unsigned frame = (unsigned)recipe->outputs->frame;
     if (frame >= probe->frames)
-        return img_fail(error, IMG_BAD_OPTION, "there is no frame %u: the image's last is frame %u",
-                        frame, probe->frames - 1);
+        return img_fail_option(error, "frame", "there is no frame %u: the image's last is frame %u",
+                               frame, probe->frames - 1);
     if (frame && !probe->frame_data.size)
         return img_fail(error, IMG_UNSUPPORTED, "only the first frame is read of a %s file",
                         codecs[probe->format].info.name);
@@ -213,8 +213,8 @@ static img_status encode_within(const img_image *image, img_encoding encoding, i
     const char *advice = setting != &none    ? ""
                          : encoding.lossless ? " leave out lossless,"
                                              : " set colors,";
-    return img_fail(
-        error, IMG_BAD_OPTION,
+    return img_fail_option(
+        error, "max-bytes",
         "max-bytes is %zu, but this %s takes at least %zu:%s resize it or raise max-bytes",
         encoding.max_bytes, codecs[encoding.format].info.name, least, advice);
 }
@@ -226,9 +226,10 @@ img_status img_encode(const img_image *image, const img_encoding *encoding, img_
     const img_plane *plane = &image->layout.planes[0];
     *out = (img_bytes){ 0 };
     if (IMG_MAX(plane->width, plane->height) > format->info.max_side)
-        return img_fail(error, IMG_BAD_OPTION,
-                        "%s holds at most %u pixels a side, not %u x %u: resize, or use format=png",
-                        format->info.name, format->info.max_side, plane->width, plane->height);
+        return img_fail_option(
+            error, "format",
+            "%s holds at most %u pixels a side, not %u x %u: resize, or use format=png",
+            format->info.name, format->info.max_side, plane->width, plane->height);
     return encoding->max_bytes ? encode_within(image, *encoding, icc, out, error)
                                : encode_once(image, encoding, icc, out, error);
 }

@@ -49,14 +49,15 @@ img_status img_encoding_resolve(img_encoding *encoding, const img_probe *probe, 
     const img_format format = encoding->format;
     const char *name = img_format_get(format)->name;
     if (!img_format_get(format)->written)
-        return img_fail(error, IMG_BAD_OPTION,
-                        "this build does not write %s: use format=jpeg or format=png", name);
+        return img_fail_option(error, "format",
+                               "this build does not write %s: use format=jpeg or format=png", name);
     if (encoding->lossless && (format == IMG_JPEG || format == IMG_GIF))
-        return img_fail(error, IMG_BAD_OPTION,
-                        "%s cannot be lossless: use format=png, format=webp or format=avif", name);
+        return img_fail_option(error, "lossless",
+                               "%s cannot be lossless: use format=png, format=webp or format=avif",
+                               name);
     if (encoding->lossless && format == IMG_PNG && encoding->colors)
-        return img_fail(error, IMG_BAD_OPTION,
-                        "a palette is not lossless: leave out colors or lossless");
+        return img_fail_option(error, "lossless",
+                               "a palette is not lossless: leave out colors or lossless");
 
     if (!encoding->quality)
         encoding->quality = format == IMG_AVIF ? AVIF_QUALITY : QUALITY;

@@ -32,6 +32,7 @@ img_status img_fail_at(img_error *error, img_place place, const char *format, ..
     vsnprintf(error->text, sizeof error->text, format, args);
     va_end(args);
     error->status = IMG_BAD_OPTION;
+    error->option = NULL;
     return img_blame(error, place.text);
 }
 

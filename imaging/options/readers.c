@@ -93,32 +93,17 @@ bool img_as_rectangle(const img_option *option, img_text text, void *field)
 
 bool img_as_point(const img_option *option, img_text text, void *field)
 {
-    /* Cells of a 3 x 3 grid, by rows. */
-    static const img_word compass[] = {
-        { "northwest", 0 },   { "topleft", 0 },     { "lefttop", 0 },   { "north", 1 },
-        { "top", 1 },         { "northeast", 2 },   { "topright", 2 },  { "righttop", 2 },
-        { "west", 3 },        { "left", 3 },        { "center", 4 },    { "centre", 4 },
-        { "east", 5 },        { "right", 5 },       { "southwest", 6 }, { "bottomleft", 6 },
-        { "leftbottom", 6 },  { "south", 7 },       { "bottom", 7 },    { "southeast", 8 },
-        { "bottomright", 8 }, { "rightbottom", 8 }, { NULL, 0 },
-    };
     img_gravity *point = field;
     unsigned cell;
-    (void)option;
-    if (img_read_word(text, compass, &cell)) {
-        const unsigned x = cell % 3, y = cell / 3;
-        *point = (img_gravity){ .x = x / 2.0, .y = y / 2.0 };
+    *point = (img_gravity){ 0 };
+    if (img_read_word(text, option->words, &cell)) {
+        const bool smart = cell == IMG_SMART_CELL;
+        const unsigned x = smart ? 1 : cell % 3, y = smart ? 1 : cell / 3;
+        *point = (img_gravity){ .x = x / 2.0, .y = y / 2.0, .smart = smart };
         return true;
     }
     return img_list_count(text) == 2 && img_read_real(img_list_take(&text), 0, 1, &point->x) &&
            img_read_real(img_list_take(&text), 0, 1, &point->y);
-}
-
-bool img_as_gravity(const img_option *option, img_text text, void *field)
-{
-    img_gravity *gravity = field;
-    *gravity = (img_gravity){ .x = 0.5, .y = 0.5, .smart = img_is_word(text, "smart") };
-    return gravity->smart || img_as_point(option, text, gravity);
 }
 
 bool img_as_convolution(const img_option *option, img_text text, void *field)

@@ -43,9 +43,10 @@ img_status img_option_set_count(const img_option_set *set, size_t *out, img_erro
     const size_t widths = list_length(set, IMG_WIDTHS), heights = list_length(set, IMG_HEIGHTS);
     *out = IMG_MAX(widths, heights) * list_length(set, IMG_FORMATS);
     if (widths > 1 && heights > 1 && widths != heights)
-        return img_fail(error, IMG_BAD_OPTION,
-                        "width has %zu values and height has %zu; give as many of each, or one",
-                        widths, heights);
+        return img_fail_option(
+            error, "height",
+            "width has %zu values and height has %zu; give as many of each, or one", widths,
+            heights);
     return IMG_OK;
 }
 

@@ -13,6 +13,21 @@ typedef enum { IMG_NO_LIST, IMG_WIDTHS, IMG_HEIGHTS, IMG_FORMATS, IMG_LIST_COUNT
 /* What an option says something about, and so where it may stand in a recipe. */
 typedef enum { IMG_OF_PICTURE, IMG_OF_INPUT, IMG_OF_OUTPUT } img_option_scope;
 
+/* What a value looks like. Any type may take the option's words as well. */
+typedef enum {
+    IMG_TYPE_BOOLEAN,
+    IMG_TYPE_CHOICE, /* only its words */
+    IMG_TYPE_WHOLE,  /* these three lie between min and max */
+    IMG_TYPE_ODD,    /* or 0 */
+    IMG_TYPE_REAL,
+    IMG_TYPE_BYTES,
+    IMG_TYPE_TEXT,
+    IMG_TYPE_COLOR,
+    IMG_TYPE_RECTANGLE,
+    IMG_TYPE_POINT,
+    IMG_TYPE_NUMBERS,
+} img_option_type;
+
 typedef struct img_option img_option;
 
 /* Reads one value into its field of an img_spec. Returns false if the text will not do. */
@@ -22,15 +37,22 @@ struct img_option {
     img_option_info info;
     img_option_reader *read;
     size_t offset, size; /* of the field */
+    img_option_type type;
     double min, max;
-    const img_word *words;
-    const char *alias; /* another spelling of its name */
-    const char *off;   /* what false means, beside info.bare */
+    double usual_min, usual_max; /* the ends of a slider; equal if it should have none */
+    const img_word *words;       /* a value's first word is its proper one */
+    const char *fallback;        /* the default as one would type it, where one can */
+    bool common;                 /* among the few to show first */
+    const char *alias;           /* another spelling of its name */
+    const char *off;             /* what false means, beside info.bare */
     img_list_id list;
     img_option_scope scope;
 };
 
 extern const img_option img_option_table[];
+
+/* The proper words, without their other spellings. NULL past the last. */
+const char *img_option_word(const img_option *, size_t index);
 
 /* The error suggests the nearest known name. */
 img_status img_option_lookup(const char *name, const img_option **out, img_error *);

@@ -179,10 +179,11 @@ static img_status lower_quality(reel *output, img_error *error)
     unsigned *setting = img_encoding_size_setting(encoding);
     const unsigned least = setting == &encoding->colors ? 2 : 1;
     if (!setting || *setting == least)
-        return img_fail(error, IMG_BAD_OPTION,
-                        "max-bytes is %zu, but this animation takes more:%s resize it, pick a "
-                        "frame or raise max-bytes",
-                        encoding->max_bytes, setting ? "" : " leave out lossless,");
+        return img_fail_option(
+            error, "max-bytes",
+            "max-bytes is %zu, but this animation takes more:%s resize it, pick a "
+            "frame or raise max-bytes",
+            encoding->max_bytes, setting ? "" : " leave out lossless,");
     *setting = IMG_MAX(*setting / 2, least);
     output->animation->again = true;
     return IMG_OK;

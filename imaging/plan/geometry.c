@@ -52,8 +52,8 @@ img_status img_geometry_crop(img_geometry *geometry, img_rect rect, img_error *e
 {
     img_axis *x = shown(geometry, IMG_X), *y = shown(geometry, IMG_Y);
     if (rect.x >= x->count || rect.y >= y->count)
-        return img_fail(error, IMG_BAD_OPTION, "crop starts at %u,%u, outside the %ux%u picture",
-                        rect.x, rect.y, x->count, y->count);
+        return img_fail_option(error, "crop", "crop starts at %u,%u, outside the %ux%u picture",
+                               rect.x, rect.y, x->count, y->count);
     crop_axis(x, rect.x, rect.width);
     crop_axis(y, rect.y, rect.height);
     return IMG_OK;
