@@ -18,7 +18,9 @@ add_compile_definitions(_GNU_SOURCE IMGCL_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
                     -ffp-contract=off $<$<BOOL:${IMGCL_WERROR}>:-Werror>)
 if(IMGCL_SANITIZE)
-  add_compile_options(-fsanitize=${IMGCL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g)
+  add_compile_options(-fsanitize=${IMGCL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  # Sanitized code takes much longer to optimise further, and runs little faster for it.
+  add_compile_options(-O1 -g1)
   add_link_options(-fsanitize=${IMGCL_SANITIZE})
 endif()
 include_directories(${PROJECT_SOURCE_DIR})

@@ -56,7 +56,8 @@ configure() {
   cmake -S "$root" -B "$root/$1" --log-level=WARNING "${@:2}" >/dev/null
 }
 
-# build FOLDER [TARGET]
+# build FOLDER [TARGET...]
 build() {
-  cmake --build "$root/$1" --parallel "$(nproc)" --target "${2:-all}" -- --quiet >&2
+  local targets=("${@:2}")
+  cmake --build "$root/$1" --parallel "$(nproc)" --target "${targets[@]:-all}" -- --quiet >&2
 }

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "imaging/codecs/animation/player.h"
+#include "tests/animation/clips.h"
 #include "tests/fuzz/target.h"
-#include "tests/support/support.h"
 
 enum { MAX_PIXELS = 1 << 20 }; /* of all the frames */
 
@@ -26,20 +26,29 @@ static void play(const img_probe *probe)
     free(canvas.data);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+void test_fuzz_seed(void)
 {
-    const img_span file = { data, size };
+    test_random random = { 1 };
+    for (unsigned i = 0; i < 24; i++) {
+        test_clip clip;
+        test_fuzz_add_and_free(
+            test_make_gif(&random, (img_size){ 1 + i, 4 }, 1 + i % 5, i % 2, &clip));
+        free(clip.pixels);
+    }
+}
+
+void test_fuzz_one(img_span file)
+{
     img_format format;
     img_probe probe;
     img_error error;
     if (img_sniff(file, &format, &error) || format != IMG_GIF ||
         img_probe_read(&probe, file, &error))
-        return 0;
+        return;
     const uint64_t canvas = img_round_up(probe.size.width, IMG_PITCH_ALIGN) * probe.size.height;
     require(canvas && probe.frames);
-    probe.tolerant = size % 2;
+    probe.tolerant = file.size % 2;
     if (IMG_MAX(canvas, probe.largest_frame) * probe.frames <= MAX_PIXELS)
         play(&probe);
     img_probe_clear(&probe);
-    return 0;
 }

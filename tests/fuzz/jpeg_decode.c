@@ -1,19 +1,22 @@
 /* Whatever the bytes, our decoder gives libjpeg's result or leaves the file to it. */
 #include <stdlib.h>
 
-#include "tests/fuzz/target.h"
+#include "tests/fuzz/jpeg_seeds.h"
 #include "tests/jpeg/decoding.h"
 
 enum { MAX_PIXELS = 1 << 19 };
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+void test_fuzz_seed(void)
 {
-    const img_span file = { data, size };
+    test_fuzz_add_jpegs(96);
+}
+
+void test_fuzz_one(img_span file)
+{
     img_jpeg_header header;
     img_error error;
     if (img_jpeg_header_read(&header, NULL, file, &error) ||
         (size_t)header.size.width * header.size.height > MAX_PIXELS)
-        return 0;
-    free(test_jpeg_decode(file, test_jpeg_random_scale(&(test_random){ size })).image.data);
-    return 0;
+        return;
+    free(test_jpeg_decode(file, test_jpeg_random_scale(&(test_random){ file.size })).image.data);
 }

@@ -2,26 +2,24 @@
 #include <stdlib.h>
 
 #include "imaging/jpeg/scan.h"
-#include "tests/fuzz/target.h"
-#include "tests/support/support.h"
+#include "tests/fuzz/jpeg_seeds.h"
 
-static bool lies_in(img_span part, img_span whole)
+void test_fuzz_seed(void)
 {
-    return !part.size ||
-           (part.data >= whole.data && part.data + part.size <= whole.data + whole.size);
+    test_fuzz_add_jpegs(96);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+void test_fuzz_one(img_span file)
 {
-    const img_span file = { data, size };
     img_jpeg_header header;
     img_bytes icc;
     img_error error;
     if (img_jpeg_header_read(&header, &icc, file, &error)) {
         require(!icc.data && error.text[0]);
-        return 0;
+        return;
     }
-    require(lies_in(header.scan, file) && lies_in(header.exif, file) && icc.size < size);
+    require(test_lies_in(header.scan, file) && test_lies_in(header.exif, file) &&
+            icc.size < file.size);
     require(header.component_count == img_model_planes(header.model));
     for (unsigned i = 0; i < header.component_count; i++) {
         const img_jpeg_component *component = &header.components[i];
@@ -31,7 +29,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     if (header.simple)
         require(header.mcu_blocks <= IMG_JPEG_MAX_MCU_BLOCKS &&
-                img_jpeg_segment_count(&header) < size);
+                img_jpeg_segment_count(&header) < file.size);
     free(icc.data);
-    return 0;
 }
