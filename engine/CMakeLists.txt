@@ -9,7 +9,8 @@ add_library(ce STATIC
   device/band.c device/binary.c device/device.c device/discover.c device/enqueue.c
   device/kernel.c device/lanes.c device/launch.c device/measure.c device/select.c
   device/program.c device/timing.c device/transfer.c
-  jobs/dispatch.c jobs/job.c jobs/land.c jobs/queue.c jobs/schedule.c jobs/speed.c jobs/workers.c
+  jobs/cancel.c jobs/dispatch.c jobs/job.c jobs/land.c jobs/queue.c jobs/schedule.c jobs/speed.c
+  jobs/workers.c
   memory/buffer.c memory/heap.c memory/kept.c memory/pinned.c memory/private.c
   memory/ranges.c)
 embed_program(ce ce_rank_source kernels/rank.cl)

@@ -222,6 +222,11 @@ typedef struct {
     size_t begin, end;
 } ce_item;
 
+/* Start from zero. Any number of jobs may share one, and it stays cancelled. */
+typedef struct {
+    int cancelled; /* use ce_cancel and ce_cancelled */
+} ce_cancellation;
+
 /* A job has `record` or `host`. With neither it is a barrier. */
 typedef struct {
     const char *kind;   /* names the speed model; must outlive the engine */
@@ -245,6 +250,7 @@ typedef struct {
     ce_buffer *follows;   /* run where this resident buffer is, if it is on a device */
     ce_job *const *after; /* a failure of one of these fails this job */
     size_t after_count;
+    const ce_cancellation *cancellation; /* optional; borrowed until `done` */
 } ce_job_params;
 
 /* A job with `after`, or submitted from `host` or `done`, is a continuation: it is never refused
@@ -254,6 +260,11 @@ ce_status ce_wait(ce_job *, int timeout_ms, ce_error *); /* 0 polls, -1 waits fo
 void ce_job_cancel(ce_job *);                            /* bands in flight still finish */
 void ce_job_release(ce_job **);
 ce_status ce_run(ce_engine *, const ce_job_params *, ce_error *); /* submits and waits */
+
+/* As ce_job_cancel, for every job that has this cancellation, now or later. It calls no callback.
+ */
+void ce_cancel(ce_engine *, ce_cancellation *);
+bool ce_cancelled(const ce_cancellation *); /* for a long host job to poll; false for NULL */
 
 /* So far. Times are on the clock of ce_now, and 0 until they have come. */
 typedef struct {

@@ -28,8 +28,15 @@ img_status img_fail_no_memory(img_error *error)
     return img_fail(error, IMG_NO_MEMORY, "the machine is out of memory");
 }
 
+img_status img_fail_cancelled(img_error *error)
+{
+    return img_fail(error, IMG_CANCELLED, "the request was cancelled");
+}
+
 img_status img_fail_engine(img_error *error, const ce_error *cause)
 {
+    if (cause->status == CE_CANCELLED)
+        return img_fail_cancelled(error);
     if (cause->over_limit)
         return img_fail(error, IMG_OVER_BUDGET, "%s; raise device-memory", cause->text);
     const img_status status = cause->status == CE_NO_MEMORY ? IMG_NO_MEMORY : IMG_INTERNAL;
@@ -60,6 +67,7 @@ const char *img_status_code(img_status status)
         [IMG_BUSY] = "queue_full",
         [IMG_NO_MEMORY] = "out_of_memory",
         [IMG_INTERNAL] = "internal_error",
+        [IMG_CANCELLED] = "cancelled",
     };
     return codes[status];
 }

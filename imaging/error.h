@@ -17,6 +17,7 @@ typedef enum {
     IMG_BUSY,
     IMG_NO_MEMORY,
     IMG_INTERNAL,
+    IMG_CANCELLED,
 } img_status;
 
 /* The text names the cause and the way out. It may quote the user's bytes, so escape it. */
@@ -33,6 +34,7 @@ img_status img_fail(img_error *, img_status, const char *format, ...)
 img_status img_fail_option(img_error *, const char *option, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 img_status img_fail_no_memory(img_error *);
+img_status img_fail_cancelled(img_error *);
 img_status img_fail_engine(img_error *, const ce_error *);
 
 /* Puts "CULPRIT: " before an error's text, unless that is empty, and returns its status. */

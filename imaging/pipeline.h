@@ -59,11 +59,15 @@ typedef struct {
 typedef struct {
     img_error error; /* unless its status is IMG_OK, there are no outputs */
     double seconds[IMG_STAGE_COUNT];
+    ce_mask devices; /* where its kernels ran */
     size_t count;
     img_output outputs[]; /* in the recipe's order */
 } img_result;
 
 void img_result_destroy(img_result **);
+
+/* The caller's own, starting from zero. It may serve several requests, and stays cancelled. */
+typedef ce_cancellation img_cancellation;
 
 typedef struct {
     img_span file;            /* borrowed until `done` */
@@ -71,10 +75,15 @@ typedef struct {
     /* Runs once, on an engine thread, and owns the result. It may submit another request. */
     void (*done)(void *user, img_result *);
     void *user;
+    const img_cancellation *cancellation; /* optional; borrowed until `done` */
 } img_request;
 
 /* Never blocks. If it fails, with IMG_BUSY for a full queue, `done` is not called. */
 img_status img_submit(img_pipeline *, const img_request *, img_error *);
+
+/* Before, during or after a request. Unless it was about to finish anyway, the request stops soon,
+ * with IMG_CANCELLED. `done` still runs, and never inside this call. */
+void img_cancel(img_pipeline *, img_cancellation *);
 
 /* Submits and waits. The result is set only on success. */
 img_status img_process(img_pipeline *, img_span file, const img_recipe *, img_result **out,

@@ -38,7 +38,7 @@ static void transformed(void *user, img_result *result)
 static void run_recipe(srv_request *request, void (*done)(void *user, img_result *))
 {
     img_pipeline *pipeline = request->service->params.pipeline;
-    const img_request work = { request->file, &request->recipe, done, request };
+    const img_request work = { request->file, &request->recipe, done, .user = request };
     img_error error;
     if (srv_request_suspend(request) && img_submit(pipeline, &work, &error) != IMG_OK) {
         srv_request_fail(request, &error);

@@ -105,7 +105,9 @@ static void submit_next(loop_client *client)
         pthread_mutex_unlock(&loop->lock);
 
         const img_bytes *file = &params->files[client->file];
-        const img_request request = { { file->data, file->size }, params->recipe, on_done, client };
+        const img_request request = {
+            { file->data, file->size }, params->recipe, on_done, .user = client
+        };
         img_error error;
         client->start = ce_now();
         if (!img_submit(params->pipeline, &request, &error))

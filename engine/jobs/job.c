@@ -65,6 +65,7 @@ static void queue_whole(ce_job *job, ce_mask ruled_out)
 
 static void make_ready(ce_job *job)
 {
+    ce_job_heed_cancellation(job);
     if (job->params.record && !job->error.status) {
         job->stage = CE_FOR_DEVICES;
         job->row_limit = SIZE_MAX;
@@ -253,24 +254,6 @@ ce_status ce_wait(ce_job *job, int timeout_ms, ce_error *error)
     if (error)
         *error = job->error;
     return job->error.status;
-}
-
-void ce_job_cancel(ce_job *job)
-{
-    if (!job || job->finished)
-        return;
-    ce_engine *engine = job->engine;
-    ce_error cancelled;
-    ce_describe(&cancelled, CE_CANCELLED, "job %s was cancelled", job->params.kind);
-    ce_lock(engine);
-    const bool queued = job->stage == CE_FOR_WORKERS;
-    if (queued)
-        ce_workers_remove(job);
-    if (job->stage != CE_ENDING)
-        ce_job_fail(job, &cancelled);
-    if (queued || (job->stage == CE_FOR_DEVICES && !job->pieces))
-        ce_workers_add(job);
-    ce_unlock(engine);
 }
 
 void ce_job_release(ce_job **pointer)

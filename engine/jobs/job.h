@@ -99,6 +99,10 @@ void ce_job_fail_for_memory(ce_job *);
 void ce_job_announce(ce_job *); /* without the lock: calls `done` */
 void ce_job_conclude(ce_job *); /* then this lets dependents and waiters go on */
 
+/* cancel.c */
+
+void ce_job_heed_cancellation(ce_job *); /* fails the job, if that was asked for */
+
 /* queue.c */
 
 ce_kind *ce_kind_find(ce_engine *, const char *name); /* adds it; NULL without memory */

@@ -121,6 +121,7 @@ void ce_dispatch_land(ce_context *device, ce_flight *flight, const ce_outcome *o
     for (size_t i = flight->count; i--;) {
         ce_piece *piece = flight->pieces[i];
         ce_job *job = piece->job;
+        ce_job_heed_cancellation(job);
         if (outcome->error.status && find_another_way(device, piece, flight->count, outcome)) {
             ce_queue_add(piece, true);
         } else {

@@ -68,17 +68,11 @@ static ce_job_params job_of(const img_cel *own)
     }
 }
 
-static bool takes_turns(const img_cel *own)
-{
-    return own->stage == IMG_FRAME_ENCODE && img_encoding_is_slow(own->encoding);
-}
-
 static void cel_done(void *user, const ce_error *cause)
 {
     img_cel *own = user;
     img_job_failed(&own->slot.error, cause);
-    if (takes_turns(own))
-        img_budget_release(&own->slot.flight->pipeline->slow_encoders, 1);
+    img_slot_end_turn(&own->slot);
     own->done(own->user, own->stage);
 }
 
@@ -99,11 +93,9 @@ static void submit_cel(void *user)
 void img_cel_start(img_cel *own, img_frame_stage stage)
 {
     own->stage = stage;
-    own->slot.turn = (img_claim){ 1, submit_cel, .user = own };
+    const bool slow = stage == IMG_FRAME_ENCODE && img_encoding_is_slow(own->encoding);
     if (!job_of(own).kind)
         own->done(own->user, stage);
-    else if (takes_turns(own))
-        img_budget_claim(&own->slot.flight->pipeline->slow_encoders, &own->slot.turn);
     else
-        submit_cel(own);
+        img_slot_take_turn(&own->slot, slow, submit_cel, own);
 }

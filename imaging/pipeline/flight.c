@@ -23,9 +23,27 @@ void img_flight_end_stage(img_flight *flight, img_stage stage)
 
 void img_flight_continue(const img_flight *flight, const ce_job_params *job)
 {
+    ce_job_params own = *job;
+    own.cancellation = flight->request.cancellation;
     ce_error error;
-    if (ce_submit(NULL, engine_of(flight), job, &error))
+    if (ce_submit(NULL, engine_of(flight), &own, &error))
         job->done(job->user, &error);
+}
+
+void img_slot_take_turn(img_slot *slot, bool slow, void (*granted)(void *user), void *user)
+{
+    const img_flight *flight = slot->flight;
+    slot->turn = (img_claim){ slow, granted, user, .cancellation = flight->request.cancellation };
+    if (slow)
+        img_budget_claim(&flight->pipeline->slow_encoders, &slot->turn);
+    else
+        granted(user);
+}
+
+void img_slot_end_turn(const img_slot *slot)
+{
+    if (slot->turn.bytes)
+        img_budget_release(&slot->flight->pipeline->slow_encoders, slot->turn.bytes);
 }
 
 bool img_job_failed(img_error *error, const ce_error *cause)
@@ -59,6 +77,7 @@ static void finish(img_flight *flight)
     for (; result->error.status && result->count; result->count--)
         free(result->outputs[result->count - 1].file.data);
 
+    result->devices = flight->devices;
     end_attempt(flight);
     img_icc_release(flight->pipeline->profiles, &flight->icc);
     img_plan_destroy(&flight->plan);
@@ -143,8 +162,7 @@ static void slot_finished(void *user, const ce_error *cause)
 static void encoded(void *user, const ce_error *cause)
 {
     img_slot *slot = user;
-    if (img_encoding_is_slow(&slot->plan->encoding))
-        img_budget_release(&slot->flight->pipeline->slow_encoders, 1);
+    img_slot_end_turn(slot);
     slot_finished(slot, cause);
 }
 
@@ -165,14 +183,9 @@ static void submit_encoding(void *user)
     img_flight_continue(slot->flight, &job);
 }
 
-/* Slow encodes take turns on some of the workers, so that other requests keep moving. */
 static void start_encoding(img_slot *slot)
 {
-    slot->turn = (img_claim){ 1, submit_encoding, .user = slot };
-    if (img_encoding_is_slow(&slot->plan->encoding))
-        img_budget_claim(&slot->flight->pipeline->slow_encoders, &slot->turn);
-    else
-        submit_encoding(slot);
+    img_slot_take_turn(slot, img_encoding_is_slow(&slot->plan->encoding), submit_encoding, slot);
 }
 
 /* Rendering */
@@ -208,6 +221,11 @@ static void whole_rendered(void *user, const ce_error *cause)
 {
     img_flight *flight = ((img_slot *)user)->flight;
     img_flight_end_stage(flight, IMG_STAGE_KERNELS);
+    if (cause->status == CE_CANCELLED) {
+        img_fail_cancelled(&flight->result->error);
+        finish(flight);
+        return;
+    }
     flight->device_declined = cause->status || !device_vouches(&flight->attempt);
     if (flight->device_declined || !scans_fitted(flight)) {
         try_again(flight);
@@ -343,6 +361,7 @@ static void start_attempt(img_flight *flight)
     }
     flight->claim = (img_claim){ flight->attempt.host_bytes, admitted, .user = flight };
     flight->claim.urgent = flight->leg && flight->leg->resumed;
+    flight->claim.cancellation = flight->request.cancellation;
     img_budget_claim(budget, &flight->claim);
 }
 
@@ -405,7 +424,12 @@ img_status img_flight_start(img_pipeline *pipeline, const img_request *request, 
         flight->result = result;
         flight->stage_start = ce_now();
         const ce_job_params job = {
-            .kind = "plan", .cost = 1, .host = make_plan, .done = planned, .user = flight
+            .kind = "plan",
+            .cost = 1,
+            .host = make_plan,
+            .done = planned,
+            .user = flight,
+            .cancellation = request->cancellation,
         };
         if (!ce_submit(NULL, pipeline->params.engine, &job, &cause))
             return IMG_OK;

@@ -86,6 +86,7 @@ struct img_flight {
     bool device_declined, host_declined;
     size_t projected_file_bytes; /* of an animation, by an attempt that they outgrew */
 
+    _Atomic ce_mask devices;
     atomic_size_t rendering, unfinished; /* slots */
     img_slot slots[];
 };
@@ -106,6 +107,10 @@ void img_flight_end_stage(img_flight *, img_stage);
 
 /* A job that cannot even be submitted ends as if it had failed. */
 void img_flight_continue(const img_flight *, const ce_job_params *);
+
+/* Slow encodes take turns on some of the workers, so that other requests keep moving. */
+void img_slot_take_turn(img_slot *, bool slow, void (*granted)(void *user), void *user);
+void img_slot_end_turn(const img_slot *);
 
 /* Fills the error from the cause, unless a host job left its own, fuller one. */
 bool img_job_failed(img_error *, const ce_error *cause);

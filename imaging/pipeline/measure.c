@@ -80,8 +80,8 @@ static void fly(resolver *r, img_span file, const img_recipe *recipe,
                 void (*done)(void *user, img_result *))
 {
     img_error error;
-    if (img_flight_start(r->pipeline, &(img_request){ file, recipe, done, r }, 0, &r->leg,
-                         &error)) {
+    const img_request request = { file, recipe, done, r, r->request.cancellation };
+    if (img_flight_start(r->pipeline, &request, 0, &r->leg, &error)) {
         r->result->error = error;
         finish(r);
     }
@@ -92,6 +92,7 @@ static img_status land(resolver *r, const img_result *result)
 {
     for (unsigned i = 0; i < IMG_STAGE_COUNT; i++)
         r->result->seconds[i] += result->seconds[i];
+    r->result->devices |= result->devices;
     r->leg.resumed = true;
     r->result->error = result->error;
     return result->error.status;
@@ -102,6 +103,7 @@ static void made(void *user, img_result *result)
     resolver *r = user;
     land(r, result);
     memcpy(result->seconds, r->result->seconds, sizeof result->seconds);
+    result->devices = r->result->devices;
     img_result_destroy(&r->result);
     r->result = result;
     finish(r);
@@ -309,7 +311,8 @@ img_status img_resolver_start(img_pipeline *pipeline, const img_request *request
     resolver *r = create(pipeline, request);
     if (!r)
         return img_fail_no_memory(error);
-    const ce_job_params job = { "probe", .cost = 1, .host = probe, .done = probed, .user = r };
+    const ce_job_params job = { "probe",        .cost = 1, .host = probe,
+                                .done = probed, .user = r, .cancellation = request->cancellation };
     ce_error cause;
     if (!ce_submit(NULL, pipeline->params.engine, &job, &cause))
         return IMG_OK;

@@ -192,6 +192,13 @@ img_status img_submit(img_pipeline *pipeline, const img_request *request, img_er
     return submit(pipeline, request, 0, error);
 }
 
+void img_cancel(img_pipeline *pipeline, img_cancellation *cancellation)
+{
+    ce_cancel(pipeline->params.engine, cancellation);
+    img_budget_dismiss_cancelled(&pipeline->budget);
+    img_budget_dismiss_cancelled(&pipeline->slow_encoders);
+}
+
 typedef struct {
     sem_t finished;
     img_result *result;
@@ -209,7 +216,7 @@ img_status img_pipeline_run(img_pipeline *pipeline, img_span file, const img_rec
 {
     waiter waiting = { .result = NULL };
     sem_init(&waiting.finished, 0, 0);
-    if (!submit(pipeline, &(img_request){ file, recipe, wake, &waiting }, warming, error)) {
+    if (!submit(pipeline, &(img_request){ file, recipe, wake, .user = &waiting }, warming, error)) {
         while (sem_wait(&waiting.finished))
             continue; /* a signal interrupted it */
         *error = waiting.result->error;

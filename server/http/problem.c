@@ -34,6 +34,7 @@ static unsigned http_status(img_status status)
     case IMG_TOO_MANY_FRAMES:
     case IMG_OVER_BUDGET: return MHD_HTTP_UNPROCESSABLE_CONTENT;
     case IMG_BUSY:
+    case IMG_CANCELLED:
     case IMG_NO_MEMORY: return MHD_HTTP_SERVICE_UNAVAILABLE;
     case IMG_OK:
     case IMG_INTERNAL: break;

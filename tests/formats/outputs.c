@@ -226,7 +226,8 @@ static void slow_encodes_leave_a_worker_free(void **state)
     img_budget_claim(&rig.pipeline->slow_encoders, &turn);
     for (unsigned i = 0; i < SLOW; i++)
         require(!img_submit(rig.pipeline,
-                            &(img_request){ test_span(png), &recipe, post, &succeeded }, &error));
+                            &(img_request){ test_span(png), &recipe, post, .user = &succeeded },
+                            &error));
     for (unsigned i = 0; i < SLOW; i++)
         free(test_convert(&rig, test_span(png), "format=jpeg").data);
     int count = -1;

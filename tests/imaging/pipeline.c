@@ -148,7 +148,9 @@ static void run_burst(const test_rig *rig, img_bytes file, const char *query, ce
     pending requests[BURST];
     for (int i = 0; i < BURST; i++) {
         requests[i] = (pending){ .finished = &finished };
-        const img_request request = { { file.data, file.size }, &recipe, collect, &requests[i] };
+        const img_request request = {
+            { file.data, file.size }, &recipe, collect, .user = &requests[i]
+        };
         img_error error;
         require(!img_submit(rig->pipeline, &request, &error));
     }
@@ -247,7 +249,7 @@ static void limits_are_named(void **state)
 
     img_recipe recipe = test_recipe("width=8");
     pending first = { .finished = &finished };
-    const img_request request = { { file.data, file.size }, &recipe, collect, &first };
+    const img_request request = { { file.data, file.size }, &recipe, collect, .user = &first };
     img_error error;
     assert_int_equal(img_submit(rig.pipeline, &request, &error), IMG_OK);
     assert_int_equal(img_submit(rig.pipeline, &request, &error), IMG_BUSY);

@@ -268,9 +268,9 @@ static void each_is_one_request(void **state)
     sem_init(&finished, 0, 0);
     img_error error;
     for (int i = 0; i < CROWD; i++)
-        require(!img_submit(rig.pipeline,
-                            &(img_request){ span_of(file), &recipe, count_result, &finished },
-                            &error));
+        require(!img_submit(
+            rig.pipeline, &(img_request){ span_of(file), &recipe, count_result, .user = &finished },
+            &error));
     for (int i = 0; i < CROWD; i++)
         sem_wait(&finished);
 
