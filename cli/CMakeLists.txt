@@ -1,4 +1,5 @@
 add_library(cli STATIC
+  address.c
   args.c
   assets.c
   bench/bench.c
@@ -6,6 +7,7 @@ add_library(cli STATIC
   bench/report.c
   bench/trace.c
   cache.c
+  commands.c
   convert/batch.c
   convert/convert.c
   convert/inputs.c
@@ -16,6 +18,7 @@ add_library(cli STATIC
   devices.c
   files.c
   flags.c
+  health.c
   help.c
   info.c
   matmul.c

@@ -7,7 +7,7 @@
 #include "cli/process.h"
 
 typedef cli_status cli_command_fn(const cli_args *, cli_process *);
-cli_command_fn cli_convert, cli_serve, cli_info, cli_devices, cli_matmul, cli_bench;
+cli_command_fn cli_convert, cli_serve, cli_health, cli_info, cli_devices, cli_matmul, cli_bench;
 
 typedef struct {
     const char *name, *usage, *summary, *details;
@@ -15,7 +15,9 @@ typedef struct {
     cli_command_fn *run;
 } cli_command;
 
-void cli_help_overview(const cli_command *, size_t count);
+const cli_command *cli_command_at(size_t index); /* NULL past the last */
+
+void cli_help_overview(void);
 void cli_help_command(const cli_command *);
 
 #endif

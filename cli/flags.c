@@ -44,7 +44,9 @@ static const cli_flag flags[] = {
     { "help", "Print this help", ~0U, FIELD(CLI_SWITCH, help), .letter = 'h' },
 
     { "listen", "Where to listen; :PORT is every address (default " SRV_DEFAULT_LISTEN ")",
-      CLI_SERVE, FIELD(CLI_TEXT, listen), "HOST:PORT", .setting = true },
+      CLI_SERVE | CLI_HEALTH, FIELD(CLI_TEXT, listen), "HOST:PORT", .setting = true },
+    { "address-file", "Where serve writes its HOST:PORT, which health then uses instead of listen",
+      CLI_SERVE | CLI_HEALTH, FIELD(CLI_TEXT, address_file), "FILE", .setting = true },
     { "cache-dir", "For compiled kernels (default $XDG_CACHE_HOME/imgcl)", CLI_RUNS_ENGINE,
       FIELD(CLI_TEXT, cache_dir), "FOLDER", .setting = true },
     { "devices", "all (default), gpu, cpu, 0,2, a name, fastest, most-units or cpu/6+2",

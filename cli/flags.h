@@ -13,6 +13,7 @@ enum {
     CLI_DEVICES = 1 << 3,
     CLI_BENCH = 1 << 4,
     CLI_MATMUL = 1 << 5,
+    CLI_HEALTH = 1 << 6,
     CLI_TAKES_OPTIONS = CLI_CONVERT | CLI_BENCH,
     CLI_TAKES_FILES = CLI_CONVERT | CLI_INFO | CLI_BENCH | CLI_MATMUL,
     CLI_MAKES_OUTPUTS = CLI_CONVERT | CLI_SERVE | CLI_BENCH,
@@ -35,7 +36,7 @@ typedef struct {
     uint64_t concurrency;
     bool json, kernels, verbose, help;
 
-    const char *listen, *cache_dir, *devices, *presets, *overlays;
+    const char *listen, *address_file, *cache_dir, *devices, *presets, *overlays;
     img_route jpeg_route;
     uint64_t workers, memory, device_memory, max_body, max_pixels, max_frames, max_outputs, queue;
 } cli_values;

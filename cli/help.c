@@ -53,11 +53,12 @@ static void print_options(void)
     }
 }
 
-void cli_help_overview(const cli_command *commands, size_t count)
+void cli_help_overview(void)
 {
     puts("imgcl resizes and converts images on every OpenCL device of a machine.\n");
-    for (size_t i = 0; i < count; i++)
-        printf("  imgcl %-7s %-30s %s\n", commands[i].name, commands[i].usage, commands[i].summary);
+    const cli_command *command;
+    for (size_t i = 0; (command = cli_command_at(i)); i++)
+        printf("  imgcl %-7s %-34s %s\n", command->name, command->usage, command->summary);
     puts("  imgcl --version\n\n"
          "imgcl COMMAND --help lists a command's flags, options and settings.\n"
          "Exit status: 0, 1 when anything failed, 2 for a usage error.");

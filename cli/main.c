@@ -6,35 +6,14 @@
 
 #include "cli/commands.h"
 
-static const cli_command commands[] = {
-    { "convert", "INPUT... -o OUTPUT [OPTIONS]", "Resize and convert files and folders",
-      "An INPUT is a file, a folder (searched recursively) or - for standard input.\n"
-      "OUTPUT is a file, -, a folder (the input tree is mirrored in it), or a pattern with\n"
-      "{dir}, {name}, {width}, {height}, {ext} and {output}.\n\n"
-      "  imgcl convert photo.jpg -o small.png --width 800\n"
-      "  imgcl convert photos -o 'web/{dir}/{name}-{width}.{ext}' --width 400,1600\n",
-      CLI_CONVERT, cli_convert },
-    { "serve", "[--listen HOST:PORT]", "Run the HTTP server",
-      "  curl --data-binary @photo.jpg 'localhost:8080/v1/resize?width=800' -o small.jpg\n",
-      CLI_SERVE, cli_serve },
-    { "info", "FILE... [--with LIST]", "Describe images, one JSON object a line", NULL, CLI_INFO,
-      cli_info },
-    { "devices", "[--json] [--rank] [--probe-limits]", "List the OpenCL devices", NULL, CLI_DEVICES,
-      cli_devices },
-    { "matmul", "A.npy B.npy -o C.npy", "Multiply matrices, or batches of them",
-      "The files are NumPy's, of float32 or float64, and the rules are those of A @ B.\n",
-      CLI_MATMUL, cli_matmul },
-    { "bench", "FILE... [OPTIONS]", "Measure the pipeline from memory to memory",
-      "  imgcl bench photos/*.jpg --width 1024 --height 1024\n", CLI_BENCH, cli_bench },
-};
-
 static const cli_command *find_command(const char *name)
 {
     cli_guess guess = { .typed = name + strspn(name, "-") };
-    for (size_t i = 0; i < IMG_COUNT(commands); i++) {
-        if (strcmp(name, commands[i].name) == 0)
-            return &commands[i];
-        cli_guess_offer(&guess, commands[i].name);
+    const cli_command *command;
+    for (size_t i = 0; (command = cli_command_at(i)); i++) {
+        if (strcmp(name, command->name) == 0)
+            return command;
+        cli_guess_offer(&guess, command->name);
     }
     cli_guess_offer(&guess, "--help");
     cli_guess_offer(&guess, "--version");
@@ -76,7 +55,7 @@ static cli_status dispatch(char *const *words)
     const bool help =
         !strcmp(words[0], "--help") || !strcmp(words[0], "-h") || !strcmp(words[0], "help");
     if (help && !words[1]) {
-        cli_help_overview(commands, IMG_COUNT(commands));
+        cli_help_overview();
         return CLI_OK;
     }
     const cli_command *command = find_command(words[help]);

@@ -1,3 +1,4 @@
+#include "cli/address.h"
 #include "cli/assets.h"
 #include "cli/commands.h"
 #include "cli/runtime.h"
@@ -27,6 +28,7 @@ cli_status cli_serve(const cli_args *args, cli_process *process)
     if ((status = srv_start(&server, &params, &error)))
         goto done;
     cli_say("listening on http://%s", srv_address(server));
+    cli_address_save(&args->values, srv_address(server));
     if ((status = img_pipeline_warm_up(runtime.pipeline, &error)))
         goto done;
     srv_set_ready(server);

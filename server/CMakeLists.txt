@@ -1,4 +1,5 @@
 pkg_check_modules(MHD REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.74)
+set(IMGCL_DEFAULT_LISTEN "127.0.0.1:8080" CACHE STRING "Where to listen if no setting says")
 
 add_library(server STATIC
   describe.c
@@ -14,6 +15,7 @@ add_library(server STATIC
   http/accept.c
   http/admission.c
   http/bundle.c
+  http/endpoint.c
   http/linger.c
   http/listener.c
   http/multipart.c
@@ -25,3 +27,4 @@ add_library(server STATIC
   matrix/route.c
 )
 target_link_libraries(server PUBLIC imaging PkgConfig::MHD)
+target_compile_definitions(server PUBLIC SRV_DEFAULT_LISTEN="${IMGCL_DEFAULT_LISTEN}")

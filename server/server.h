@@ -8,7 +8,6 @@
 
 typedef struct srv_server srv_server;
 
-#define SRV_DEFAULT_LISTEN "127.0.0.1:8080"
 enum { SRV_DEFAULT_MAX_BODY = 128 << 20, SRV_DEFAULT_MAX_OUTPUTS = 64 };
 
 /* Zero is the default for all but `engine` and `pipeline`, which are borrowed until srv_stop. */

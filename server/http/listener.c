@@ -12,39 +12,17 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_HOST = 256, MAX_PORT = 6, RETRY_MS = 50 };
+#include "server/http/endpoint.h"
+
+enum { MAX_PORT = 6, RETRY_MS = 50 };
 
 struct srv_listener {
     srv_listener_params params;
     int socket;
     pthread_t thread;
     atomic_bool stopping;
-    char address[MAX_HOST + MAX_PORT + sizeof "[]:"];
+    char address[SRV_MAX_HOST + MAX_PORT + sizeof "[]:"];
 };
-
-typedef struct {
-    char host[MAX_HOST]; /* empty for every address */
-    const char *port;
-} endpoint;
-
-static bool read_endpoint(const char *text, endpoint *out)
-{
-    const char *colon = strrchr(text, ':');
-    *out = (endpoint){ "127.0.0.1", colon ? colon + 1 : text };
-    const size_t digits = strspn(out->port, "0123456789");
-    if (!digits || out->port[digits] || strtoul(out->port, NULL, 10) > UINT16_MAX)
-        return false;
-    if (!colon)
-        return true;
-
-    const bool bracketed = colon - text > 2 && text[0] == '[' && colon[-1] == ']';
-    const char *host = text + bracketed;
-    const size_t size = colon - bracketed - host;
-    if (size >= sizeof out->host || (!bracketed && memchr(host, ':', size)))
-        return false;
-    *(char *)mempcpy(out->host, host, size) = '\0';
-    return true;
-}
 
 static void set_option(int socket, int level, int name, int value)
 {
@@ -97,12 +75,9 @@ static const char *explain(int cause)
 
 static img_status open_socket(const char *text, int *out, img_error *error)
 {
-    endpoint at;
-    if (!read_endpoint(text, &at))
-        return img_fail(error, IMG_BAD_OPTION,
-                        "listen cannot be \"%.100s\"; it takes HOST:PORT, [IPV6]:PORT, :PORT or "
-                        "PORT, with a port up to 65535",
-                        text);
+    srv_endpoint at;
+    if (srv_endpoint_read(text, &at, error))
+        return error->status;
 
     const struct addrinfo hints = { .ai_flags = AI_PASSIVE | AI_NUMERICSERV,
                                     .ai_socktype = SOCK_STREAM };
@@ -125,7 +100,7 @@ static void name_address(srv_listener *listener)
 {
     struct sockaddr_storage bound;
     socklen_t size = sizeof bound;
-    char host[MAX_HOST] = "", port[MAX_PORT] = "";
+    char host[SRV_MAX_HOST] = "", port[MAX_PORT] = "";
     if (getsockname(listener->socket, (struct sockaddr *)&bound, &size) == 0)
         getnameinfo((struct sockaddr *)&bound, size, host, sizeof host, port, sizeof port,
                     NI_NUMERICHOST | NI_NUMERICSERV);

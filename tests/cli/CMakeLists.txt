@@ -6,7 +6,7 @@ add_dependencies(cli_sandbox imgcl)
 foreach(name args naming system)
   add_unit_test(${name} LIBRARIES cli_sandbox)
 endforeach()
-foreach(name commands convert recipes safety shard)
+foreach(name commands convert health recipes safety shard)
   add_unit_test(${name} LIBRARIES cli_sandbox LABELS device)
 endforeach()
 
