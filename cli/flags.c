@@ -8,10 +8,10 @@
 #include <strings.h>
 
 #include "imaging/options/values.h"
-#include "server/server.h"
 
 #define DIGITS "0123456789"
 #define FIELD(kind, field) .type = (kind), .offset = offsetof(cli_values, field)
+#define WORDS(...) .words = ((const char *const[]){ __VA_ARGS__, NULL })
 
 static const cli_flag flags[] = {
     { "output", "A file, -, a folder ending in /, or a pattern", CLI_CONVERT,
@@ -52,7 +52,8 @@ static const cli_flag flags[] = {
     { "devices", "all (default), gpu, cpu, 0,2, a name, fastest, most-units or cpu/6+2",
       CLI_RUNS_ENGINE, FIELD(CLI_TEXT, devices), "WHICH", .setting = true },
     { "jpeg-route", "Where JPEGs are entropy-coded: auto (default), device, host or library",
-      CLI_RUNS_PIPELINE, FIELD(CLI_ROUTE, jpeg_route), "ROUTE", .setting = true },
+      CLI_RUNS_PIPELINE, FIELD(CLI_WORD, jpeg_route), "ROUTE",
+      WORDS("auto", "device", "host", "library"), .setting = true },
     { "workers", "Threads for codecs (default: the CPUs that the cgroup allows)", CLI_RUNS_PIPELINE,
       FIELD(CLI_NUMBER, workers), "N", .max = 1024, .setting = true },
     { "memory", "For the work in flight (default: half of the cgroup's limit or of RAM)",
@@ -73,6 +74,16 @@ static const cli_flag flags[] = {
       CLI_MAKES_OUTPUTS, FIELD(CLI_TEXT, overlays), "WHERE", .setting = true },
     { "queue", "Open requests, beyond which the answer is 503 (default 1024)", CLI_SERVE,
       FIELD(CLI_NUMBER, queue), "N", .max = CLI_MAX_OPEN, .setting = true },
+    { "timeout", "For a whole request, from its first byte to its reply (default 60)", CLI_SERVE,
+      FIELD(CLI_SECONDS, timeout), "SECONDS", .setting = true },
+    { "token", "What requests must send as \"Authorization: Bearer TOKEN\"", CLI_SERVE,
+      FIELD(CLI_TEXT, token), "TOKEN", .setting = true },
+    { "cors-origin", "Web pages that may call the server: *, or origins with commas between",
+      CLI_SERVE, FIELD(CLI_TEXT, cors_origin), "ORIGINS", .setting = true },
+    { "log-format", "Of messages and the access log: text (default) or json", CLI_SERVE,
+      FIELD(CLI_WORD, log_format), "FORMAT", WORDS("text", "json"), .setting = true },
+    { "no-access-log", "Write no line to standard output for each request", CLI_SERVE,
+      FIELD(CLI_SWITCH, no_access_log), .setting = true },
 };
 
 const cli_flag *cli_flag_at(size_t index)
@@ -115,16 +126,19 @@ static bool parse_shard(const char *text, cli_shard *out)
 static bool parse_seconds(const char *text, double *out)
 {
     const char *rest = read_decimal(text, out);
-    return rest && !*rest && *out > 0 && *out <= 86400;
+    return rest && (!*rest || strcasecmp(rest, "s") == 0) && *out > 0 && *out <= 86400;
 }
 
-static bool parse_route(const char *text, img_route *out)
+/* If it fails, `choices` has them as "a, b or c". */
+static bool parse_word(const char *text, const char *const *words, unsigned *out, char *choices)
 {
-    for (unsigned route = 0; route < IMG_ROUTE_COUNT; route++) {
-        if (strcasecmp(text, img_route_name(route)) == 0) {
-            *out = route;
+    for (*out = 0; words[*out]; ++*out) {
+        if (strcasecmp(text, words[*out]) == 0)
             return true;
-        }
+        choices = stpcpy(stpcpy(choices, !*out             ? ""
+                                         : words[*out + 1] ? ", "
+                                                           : " or "),
+                         words[*out]);
     }
     return false;
 }
@@ -158,9 +172,7 @@ img_status cli_flag_set(const cli_flag *flag, const char *spelled, const char *t
     case CLI_SHARD:
         wanted = parse_shard(text, field) ? NULL : "I/N with I from 0 to N - 1, such as 0/4";
         break;
-    case CLI_ROUTE:
-        wanted = parse_route(text, field) ? NULL : "auto, device, host or library";
-        break;
+    case CLI_WORD: wanted = parse_word(text, flag->words, field, range) ? NULL : range; break;
     }
     return wanted ? img_fail(error, IMG_BAD_OPTION, "%s takes %s, not '%s'", spelled, wanted, text)
                   : IMG_OK;

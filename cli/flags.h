@@ -3,7 +3,7 @@
 #ifndef CLI_FLAGS_H
 #define CLI_FLAGS_H
 
-#include "imaging/pipeline.h"
+#include "server/server.h"
 
 /* Commands, as bits. */
 enum {
@@ -37,17 +37,21 @@ typedef struct {
     bool json, kernels, verbose, help;
 
     const char *listen, *address_file, *cache_dir, *devices, *presets, *overlays;
-    img_route jpeg_route;
+    const char *token, *cors_origin;
+    unsigned jpeg_route, log_format; /* an img_route and an srv_log_format */
+    double timeout;
+    bool no_access_log;
     uint64_t workers, memory, device_memory, max_body, max_pixels, max_frames, max_outputs, queue;
 } cli_values;
 
 typedef struct {
     const char *name, *help;
     unsigned commands;
-    enum { CLI_SWITCH, CLI_TEXT, CLI_NUMBER, CLI_SIZE, CLI_SECONDS, CLI_SHARD, CLI_ROUTE } type;
-    size_t offset;           /* in cli_values */
-    const char *placeholder; /* for its value */
-    uint64_t max;            /* of a number */
+    enum { CLI_SWITCH, CLI_TEXT, CLI_NUMBER, CLI_SIZE, CLI_SECONDS, CLI_SHARD, CLI_WORD } type;
+    size_t offset;            /* in cli_values */
+    const char *placeholder;  /* for its value */
+    uint64_t max;             /* of a number */
+    const char *const *words; /* in the order of their values, then NULL */
     char letter;
     bool setting; /* also an IMGCL_ variable */
 } cli_flag;

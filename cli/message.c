@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "server/report/access_log.h"
 #include "server/text.h"
 
 /* The bytes of the printable character at `text`, or 0 if there is none. */
@@ -63,8 +64,35 @@ cli_status cli_report(const img_error *error)
     return error->status == IMG_BAD_OPTION ? CLI_USAGE : CLI_FAILED;
 }
 
-void cli_log(void *user, ce_log_level level, const char *text)
+static void say_in_json(ce_log_level level, const char *text)
 {
-    if (level <= *(const ce_log_level *)user)
+    static const char *const levels[] = { "error", "warning", "info", "debug" };
+    json_t *message = json_pack("{s:s, s:s, s:o}", "time", srv_timestamp_now().text, "level",
+                                levels[level], "message", srv_json_text(text));
+    char *line = json_dumps(message, SRV_JSON_FLAGS);
+    if (line)
+        fprintf(stderr, "%s\n", line);
+    free(line);
+    json_decref(message);
+}
+
+void cli_log(void *logger, ce_log_level level, const char *text)
+{
+    const cli_logger *self = logger;
+    if (level > self->level)
+        return;
+    if (self->json)
+        say_in_json(level, text);
+    else
         cli_say("%s%s", level == CE_LOG_WARNING ? "warning: " : "", text);
+}
+
+void cli_log_info(cli_logger *logger, const char *format, ...)
+{
+    char text[512];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    cli_log(logger, CE_LOG_INFO, text);
 }

@@ -14,8 +14,14 @@ void cli_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Says the error. A bad option is a usage error. */
 cli_status cli_report(const img_error *);
 
-/* A ce_log_fn, whose `user` points to the last ce_log_level to show. */
-void cli_log(void *user, ce_log_level, const char *text);
+typedef struct {
+    ce_log_level level; /* the last to show */
+    bool json;
+} cli_logger;
+
+/* A ce_log_fn, for a cli_logger. */
+void cli_log(void *logger, ce_log_level, const char *text);
+void cli_log_info(cli_logger *, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Free the result. NULL when out of memory. */
 char *cli_escape(const char *text);

@@ -43,7 +43,8 @@ img_status cli_runtime_start(cli_runtime *runtime, const cli_args *args, img_err
 {
     const cli_values *values = &args->values;
     const bool serving = args->command == CLI_SERVE;
-    runtime->log_level = CE_LOG_WARNING + serving + values->verbose;
+    runtime->logger = (cli_logger){ CE_LOG_WARNING + serving + values->verbose,
+                                    values->log_format == SRV_LOG_JSON };
     if (values->trace && cli_timeline_open(&runtime->timeline, values->trace, error))
         return error->status;
 
@@ -54,7 +55,7 @@ img_status cli_runtime_start(cli_runtime *runtime, const cli_args *args, img_err
                                       .workers = (unsigned)values->workers,
                                       .memory_limit = values->device_memory,
                                       .log = log_lines,
-                                      .log_user = &runtime->log_level,
+                                      .log_user = &runtime->logger,
                                       .trace = runtime->trace || values->trace ? trace_both : NULL,
                                       .trace_user = runtime };
     ce_error cause;
@@ -66,7 +67,9 @@ img_status cli_runtime_start(cli_runtime *runtime, const cli_args *args, img_err
     if (!(args->command & CLI_RUNS_PIPELINE))
         return IMG_OK;
 
-    const size_t files = serving || args->command == CLI_CONVERT ? cli_file_budget(values) : 0;
+    const size_t files = serving ? srv_upload_memory(cli_memory_budget(values), values->max_body)
+                         : args->command == CLI_CONVERT ? cli_file_budget(values)
+                                                        : 0;
     const img_pipeline_params pipeline = { .engine = runtime->engine,
                                            .jpeg_route = values->jpeg_route,
                                            .max_pixels = values->max_pixels,
@@ -76,7 +79,7 @@ img_status cli_runtime_start(cli_runtime *runtime, const cli_args *args, img_err
                                            .queue = serving ? values->queue : CLI_MAX_OPEN,
                                            .throughput_only = !serving,
                                            .log = cli_log,
-                                           .log_user = &runtime->log_level };
+                                           .log_user = &runtime->logger };
     return img_pipeline_create(&runtime->pipeline, &pipeline, error);
 }
 

@@ -3,6 +3,7 @@
 #define CLI_RUNTIME_H
 
 #include "cli/args.h"
+#include "cli/message.h"
 #include "cli/timeline.h"
 
 /* Start from zero, with a trace if one is wanted. It must not move until it is stopped. */
@@ -10,8 +11,8 @@ typedef struct {
     ce_trace_fn *trace;
     void *trace_user;
 
-    ce_log_level log_level; /* for cli_log */
-    ce_timeline *timeline;  /* for --trace */
+    cli_logger logger;
+    ce_timeline *timeline; /* for --trace */
     ce_engine *engine;
     img_pipeline *pipeline; /* if the command runs one */
 } cli_runtime;

@@ -1,8 +1,35 @@
+#include <unistd.h>
+
 #include "cli/address.h"
 #include "cli/assets.h"
 #include "cli/commands.h"
 #include "cli/runtime.h"
 #include "server/server.h"
+
+static srv_params params_of(const cli_values *values, const cli_assets *assets,
+                            cli_runtime *runtime)
+{
+    const size_t memory = cli_memory_budget(values);
+    return (srv_params){
+        .listen = values->listen,
+        .engine = runtime->engine,
+        .pipeline = runtime->pipeline,
+        .presets = assets->presets,
+        .overlays = assets->overlays,
+        .memory = memory,
+        .upload_memory = srv_upload_memory(memory, values->max_body),
+        .max_body = values->max_body,
+        .max_outputs = values->max_outputs,
+        .queue = values->queue,
+        .timeout = values->timeout,
+        .token = values->token,
+        .cors_origin = values->cors_origin,
+        .log = cli_log,
+        .log_user = &runtime->logger,
+        .access_log = values->no_access_log ? 0 : STDOUT_FILENO,
+        .log_format = values->log_format,
+    };
+}
 
 cli_status cli_serve(const cli_args *args, cli_process *process)
 {
@@ -15,28 +42,19 @@ cli_status cli_serve(const cli_args *args, cli_process *process)
     if (status || (status = cli_runtime_start(&runtime, args, &error)))
         goto done;
 
-    const srv_params params = { .listen = args->values.listen,
-                                .engine = runtime.engine,
-                                .pipeline = runtime.pipeline,
-                                .max_body = args->values.max_body,
-                                .max_outputs = args->values.max_outputs,
-                                .upload_memory = cli_file_budget(&args->values),
-                                .presets = assets.presets,
-                                .overlays = assets.overlays,
-                                .log = cli_log,
-                                .log_user = &runtime.log_level };
+    const srv_params params = params_of(&args->values, &assets, &runtime);
     if ((status = srv_start(&server, &params, &error)))
         goto done;
-    cli_say("listening on http://%s", srv_address(server));
     cli_address_save(&args->values, srv_address(server));
+    cli_log_info(&runtime.logger, "listening on http://%s", srv_address(server));
     if ((status = img_pipeline_warm_up(runtime.pipeline, &error)))
         goto done;
     srv_set_ready(server);
-    cli_say("ready after %.1f s, with %u workers and %zu MiB for images", ce_now() - start,
-            ce_worker_count(runtime.engine), cli_memory_budget(&args->values) >> 20);
+    cli_log_info(&runtime.logger, "ready after %.1f s, with %u workers and %zu MiB for images",
+                 ce_now() - start, ce_worker_count(runtime.engine), params.memory >> 20);
 
     cli_process_wait_for_stop(process);
-    cli_say("stopping once the open requests finish");
+    cli_log_info(&runtime.logger, "stopping once the open requests finish");
 
 done:
     srv_stop(&server);

@@ -8,14 +8,6 @@
 #include "imaging/measure/placeholders.h"
 #include "server/text.h"
 
-json_t *srv_json_text(const char *bytes)
-{
-    char *text = srv_utf8_copy(bytes);
-    json_t *string = text ? json_string(text) : NULL;
-    free(text);
-    return string;
-}
-
 typedef struct {
     const char *key;
     json_t *value;

@@ -106,7 +106,7 @@ img_status srv_order_finish(srv_request *request, img_error *error)
     srv_form form;
     img_span json;
     if (srv_form_read(&form, srv_request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE),
-                      srv_upload_body(&request->upload), "recipe", set_option, request, error) ||
+                      request->body, "recipe", set_option, request, error) ||
         srv_form_take(&form, "recipe", &json, error) ||
         (json.size && set_recipe(request, json, error)) ||
         img_options_to_recipe(request->options, request->service->params.max_outputs,

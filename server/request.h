@@ -1,70 +1,105 @@
-/* The life of one request: its headers, its body, work on other threads, and its reply. */
+/* One request, as its route sees it. server/exchange.c takes it from its headers to its reply. */
 #ifndef SRV_REQUEST_H
 #define SRV_REQUEST_H
 
 #include <stdatomic.h>
 
 #include "engine/matrix.h"
-#include "imaging/options.h"
 #include "server/http/linger.h"
 #include "server/http/problem.h"
-#include "server/http/upload.h"
-
-enum { SRV_STATUS_LIMIT = 600 };
+#include "server/http/spool.h"
+#include "server/http/watch.h"
+#include "server/report/access_log.h"
+#include "server/report/tally.h"
+#include "server/server.h"
 
 /* What all requests share. */
 typedef struct {
     srv_params params; /* with the defaults filled in */
-    srv_admission *admission;
+    srv_intake *intake;
+    srv_watch *watch;
     srv_linger *linger;
+    srv_tally *tally;
+    srv_access_log *access_log; /* or NULL */
     ce_matmul *matmul;
     atomic_bool ready;
-    _Atomic uint64_t responses[SRV_STATUS_LIMIT]; /* by status */
+    _Atomic uint64_t next_id;
 } srv_service;
 
 typedef struct srv_request srv_request;
 
-/* Both functions run on an HTTP thread, so they must be quick. */
+/* Its functions run on an HTTP thread, so they must be quick. */
 typedef struct {
-    const char *method, *path, *summary;
-    /* Only for a route that takes a body: sees the headers first, and may refuse by replying. */
+    const char *method, *path, *summary; /* the path names it in the metrics */
+    /* Only for a route that does work, which a full queue or draining turns away. It sees the
+     * headers before any body, and may refuse by replying. */
     void (*prepare)(srv_request *);
-    /* Sets the reply, or calls srv_request_suspend. */
+    /* Sets the reply, or calls srv_request_suspend. A POST's `body` is there by then. */
     void (*handle)(srv_request *);
+    bool needs_no_token;
 } srv_route;
 
+/* A set of routes, and its way of refusing. A dialect has one as its first member. */
+struct srv_api {
+    /* `path` is percent-decoded. If there is no route, it sets the reply and returns NULL. */
+    const srv_route *(*find)(srv_request *, const char *path);
+    /* Runs on any thread. */
+    srv_reply (*explain)(const srv_api *, const srv_problem *);
+    /* Optional. Adds what all its replies have, on the HTTP thread. Of the request it may read only
+     * the headers and the first group of fields. */
+    void (*decorate)(const srv_request *, srv_reply *);
+    bool guards_itself; /* by a key or signatures, so the token does not apply */
+};
+
 struct srv_request {
+    /* These never change once there is a route. */
     srv_service *service;
-    struct MHD_Connection *connection;
+    const srv_api *api;
     const srv_route *route;
-    enum { SRV_ADMITTING, SRV_RECEIVING, SRV_SUSPENDED } phase;
-    srv_upload upload;
-    srv_reply reply;
+    const char *target; /* the path and query, exactly as they were sent */
+    char method[16], id[SRV_MAX_ID + 1];
+
+    /* Only for the HTTP thread: it may be gone before a suspended request is resumed. */
+    struct MHD_Connection *connection;
+
     /* For the handlers, and freed with the request. */
+    srv_reply reply;
+    srv_spool upload;
+    img_span body;
     img_options *options;
     img_recipe recipe;
     img_span file;
-    unsigned with;        /* the placeholders that /v1/info is to add */
     bool zip, negotiated; /* negotiated: the reply depends on Accept */
+    void *state;          /* the route's own */
+    void (*free_state)(void *);
+
+    /* Set, from the HTTP thread, when the client has left or is out of time. */
+    atomic_bool abandoned;
+    img_cancellation cancellation;
+
+    /* The exchange's and this file's own. */
+    atomic_uint references;
+    srv_suspension suspension;
+    bool speaks_http_1_1, suspended;
 };
 
-const char *srv_request_header(const srv_request *, const char *name); /* NULL if it has none */
+/* Only for the HTTP thread, before the request is suspended. NULL if it has none. */
+const char *srv_request_header(const srv_request *, const char *name);
 
-/* Replies with the error, and logs it if it is the server's fault. */
+/* Each replaces the reply with the API's refusal. The server's own faults are logged. */
+void srv_request_refuse(srv_request *, srv_problem);
 void srv_request_fail(srv_request *, const img_error *);
 
 /* If this returns true, some thread must set the reply and resume, once; the request is not its
- * to touch after that. Otherwise the reply has been set. */
+ * to touch after that. Otherwise the reply has been set. A request that is resumed with no reply
+ * is handled again. If the client leaves or runs out of time meanwhile, the work is cancelled and
+ * its reply is dropped. */
 bool srv_request_suspend(srv_request *);
 void srv_request_resume(srv_request *);
 
-srv_reply srv_problem_draining(void);
-
-/* libmicrohttpd's access handler and completion callback. `service` is an srv_service. */
-enum MHD_Result srv_request_step(void *service, struct MHD_Connection *, const char *path,
-                                 const char *method, const char *version, const char *piece,
-                                 size_t *piece_size, void **state);
-void srv_request_end(void *service, struct MHD_Connection *, void **state,
-                     enum MHD_RequestTerminationCode);
+/* For the exchange. The request is the start of a block from malloc, which the last release frees.
+ */
+void srv_request_abandon(srv_request *);
+void srv_request_release(srv_request *);
 
 #endif

@@ -6,7 +6,7 @@
 #include "server/describe.h"
 #include "server/images.h"
 #include "server/matrix/route.h"
-#include "server/metrics.h"
+#include "server/report/metrics.h"
 #include "server/text.h"
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
@@ -24,11 +24,12 @@ static void get_health(srv_request *request)
 
 static void get_readiness(srv_request *request)
 {
-    if (srv_admission_get_stats(request->service->admission).draining)
-        request->reply = srv_problem_draining();
+    if (srv_watch_get_stats(request->service->watch).draining)
+        srv_request_refuse(request, srv_problem_draining());
     else if (!atomic_load(&request->service->ready))
-        request->reply = srv_problem(MHD_HTTP_SERVICE_UNAVAILABLE, "warming_up",
-                                     "the kernels are being compiled; ask again shortly");
+        srv_request_refuse(request,
+                           srv_problem_make(MHD_HTTP_SERVICE_UNAVAILABLE, "warming_up",
+                                            "the kernels are being compiled; ask again shortly"));
     else
         get_health(request);
 }
@@ -43,16 +44,18 @@ static void get_index(srv_request *);
 
 static const srv_route routes[] = {
     { "POST", "/v1/transform", "Resize and convert the image in the body", srv_transform_prepare,
-      srv_transform_handle },
-    { "POST", "/v1/resize", "The same", srv_transform_prepare, srv_transform_handle },
-    { "POST", "/v1/info", "Describe the image in the body", srv_info_prepare, srv_info_handle },
+      .handle = srv_transform_handle },
+    { "POST", "/v1/resize", "The same", srv_transform_prepare, .handle = srv_transform_handle },
+    { "POST", "/v1/info", "Describe the image in the body", srv_info_prepare,
+      .handle = srv_info_handle },
     { "POST", "/v1/matmul", "Multiply the .npy files in the parts a and b", srv_matmul_prepare,
-      srv_matmul_handle },
-    { "GET", "/v1/devices", "The OpenCL devices, and the work each has done", NULL, get_devices },
-    { "GET", "/healthz", "200 while the server runs", NULL, get_health },
-    { "GET", "/readyz", "200 when warmed up and not draining", NULL, get_readiness },
-    { "GET", "/metrics", "Metrics for Prometheus", NULL, get_metrics },
-    { "GET", "/", "This page", NULL, get_index },
+      .handle = srv_matmul_handle },
+    { "GET", "/v1/devices", "The OpenCL devices, and the work each has done",
+      .handle = get_devices },
+    { "GET", "/healthz", "200 while the server runs", .handle = get_health },
+    { "GET", "/readyz", "200 when warmed up and not draining", .handle = get_readiness },
+    { "GET", "/metrics", "Metrics for Prometheus", .handle = get_metrics },
+    { "GET", "/", "This page", .handle = get_index },
 };
 
 static void write_index(FILE *out, void *unused)
@@ -76,21 +79,42 @@ static void get_index(srv_request *request)
         srv_reply_text(MHD_HTTP_OK, PLAIN_TEXT, srv_text_written_by(write_index, NULL));
 }
 
-const srv_route *srv_route_find(const char *method, const char *path, srv_reply *refusal)
+static const srv_route *find(srv_request *request, const char *path)
 {
+    const char *method = strcmp(request->method, "HEAD") == 0 ? "GET" : request->method;
+    char allowed[32] = "", *end = allowed;
     for (const srv_route *route = routes; route < routes + IMG_COUNT(routes); route++) {
         if (strcmp(path, route->path) != 0)
             continue;
-        const bool reads = strcmp(route->method, "GET") == 0;
-        if (strcmp(method, route->method) == 0 || (reads && strcmp(method, "HEAD") == 0))
+        if (strcmp(method, route->method) == 0)
             return route;
-
-        *refusal = srv_problem(MHD_HTTP_METHOD_NOT_ALLOWED, "method_not_allowed",
-                               "%s takes %s, not %.20s", path, route->method, method);
-        srv_reply_add_header(refusal, MHD_HTTP_HEADER_ALLOW, reads ? "GET, HEAD" : route->method);
-        return NULL;
+        end += sprintf(end, "%s%s", *allowed ? ", " : "",
+                       strcmp(route->method, "GET") == 0 ? "GET, HEAD" : route->method);
     }
-    *refusal = srv_problem(MHD_HTTP_NOT_FOUND, "not_found",
-                           "there is no route %.100s; GET / lists them", path);
+    if (*allowed)
+        srv_request_refuse(request,
+                           srv_problem_make(MHD_HTTP_METHOD_NOT_ALLOWED, "method_not_allowed",
+                                            "%s takes %s, not %s", path, allowed, request->method));
+    else
+        srv_request_refuse(
+            request, srv_problem_make(MHD_HTTP_NOT_FOUND, "not_found",
+                                      "there is no route %.100s; /openapi.json lists them", path));
+    srv_reply_add_header(&request->reply, MHD_HTTP_HEADER_ALLOW, allowed);
     return NULL;
+}
+
+static srv_reply explain(const srv_api *api, const srv_problem *problem)
+{
+    (void)api;
+    return srv_reply_problem(problem);
+}
+
+const srv_api *srv_api_for(const srv_params *params, const char *path)
+{
+    static const srv_api native = { find, .explain = explain };
+    static const char *const operations[] = { "/healthz", "/readyz", "/metrics", "/openapi.json" };
+    bool reserved = strncmp(path, "/v1/", strlen("/v1/")) == 0;
+    for (size_t i = 0; i < IMG_COUNT(operations); i++)
+        reserved |= strcmp(path, operations[i]) == 0;
+    return reserved || !params->dialect ? &native : params->dialect;
 }

@@ -1,10 +1,10 @@
-/* Which handler a request goes to. */
+/* The native routes, and which API a path belongs to. */
 #ifndef SRV_ROUTES_H
 #define SRV_ROUTES_H
 
 #include "server/request.h"
 
-/* If there is none, returns NULL and sets `refusal` to a 404 or a 405. */
-const srv_route *srv_route_find(const char *method, const char *path, srv_reply *refusal);
+/* The dialect, if there is one, gets whatever is not under /v1/ or for operations. */
+const srv_api *srv_api_for(const srv_params *, const char *path);
 
 #endif

@@ -3,17 +3,21 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 #include <sys/resource.h>
 
+#include "server/exchange.h"
 #include "server/http/listener.h"
 #include "server/request.h"
 
 enum {
     MAX_THREADS = 32,
     MAX_CONNECTIONS = 10000,
-    OTHER_FILES = 256,             /* left for drivers, daemons and lingering sockets */
-    CONNECTION_MEMORY = 256 << 10, /* bodies arrive in pieces of half of this */
-    DEFAULT_UPLOAD_MEMORY = 1 << 30,
+    OTHER_FILES = 256, /* left for drivers, daemons and lingering sockets */
+    /* Bodies arrive in pieces of half a connection's memory, and large pieces are quicker. */
+    LEAST_CONNECTION_MEMORY = 64 << 10,
+    MOST_CONNECTION_MEMORY = 256 << 10,
+    AMPLE_UPLOAD_MEMORY = 1 << 30,
     DEFAULT_IDLE_SECONDS = 75, /* load balancers often use 60, and should be the ones to close */
     DRAIN_SECONDS = 20,        /* orchestrators often kill after 30 */
 };
@@ -27,6 +31,19 @@ struct srv_server {
     unsigned daemon_count, next_daemon;
 };
 
+/* One body may take three quarters of the memory for all, so that others can pass a slow one. */
+static size_t largest_body(const srv_params *params)
+{
+    return IMG_MIN(params->max_body, params->upload_memory - params->upload_memory / 4);
+}
+
+size_t srv_upload_memory(size_t memory, size_t max_body)
+{
+    const size_t body = IMG_MIN(max_body ? max_body : SRV_DEFAULT_MAX_BODY, memory / 2);
+    const size_t usual = IMG_MIN(memory / 4, AMPLE_UPLOAD_MEMORY);
+    return IMG_MIN(IMG_MAX(usual, body + img_div_up(body, 3)), memory / 2);
+}
+
 static srv_params with_defaults(srv_params params)
 {
     if (!params.listen)
@@ -36,8 +53,12 @@ static srv_params with_defaults(srv_params params)
     if (!params.max_outputs)
         params.max_outputs = SRV_DEFAULT_MAX_OUTPUTS;
     if (!params.upload_memory)
-        params.upload_memory = IMG_MAX(DEFAULT_UPLOAD_MEMORY, 2 * params.max_body);
-    if (!params.idle_seconds)
+        params.upload_memory = srv_upload_memory(SIZE_MAX, params.max_body);
+    if (!params.queue)
+        params.queue = IMG_DEFAULT_QUEUE;
+    if (params.timeout == 0)
+        params.timeout = SRV_DEFAULT_TIMEOUT;
+    if (params.idle_seconds == 0)
         params.idle_seconds = DEFAULT_IDLE_SECONDS;
     return params;
 }
@@ -72,15 +93,18 @@ static img_status start_daemons(srv_server *server, img_error *error)
         MHD_USE_EPOLL_INTERNAL_THREAD | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME;
     struct MHD_OptionItem sizes[] = {
         { MHD_OPTION_CONNECTION_LIMIT, img_div_up(connection_limit(), count), NULL },
-        { MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY, NULL },
-        { MHD_OPTION_CONNECTION_TIMEOUT, service->params.idle_seconds, NULL },
+        { MHD_OPTION_CONNECTION_MEMORY_LIMIT,
+          service->params.upload_memory < AMPLE_UPLOAD_MEMORY ? LEAST_CONNECTION_MEMORY
+                                                              : MOST_CONNECTION_MEMORY,
+          NULL },
         { MHD_OPTION_END, 0, NULL },
     };
     while (server->daemon_count < count) {
-        struct MHD_Daemon *daemon =
-            MHD_start_daemon(flags, 0, NULL, NULL, srv_request_step, service, MHD_OPTION_ARRAY,
-                             sizes, MHD_OPTION_NOTIFY_COMPLETED, srv_request_end, service,
-                             MHD_OPTION_UNESCAPE_CALLBACK, unescape, NULL, MHD_OPTION_END);
+        struct MHD_Daemon *daemon = MHD_start_daemon(
+            flags, 0, NULL, NULL, srv_exchange_step, service, MHD_OPTION_ARRAY, sizes,
+            MHD_OPTION_URI_LOG_CALLBACK, srv_exchange_open, service, MHD_OPTION_NOTIFY_COMPLETED,
+            srv_exchange_close, service, MHD_OPTION_NOTIFY_CONNECTION, srv_watch_connection,
+            service->watch, MHD_OPTION_UNESCAPE_CALLBACK, unescape, NULL, MHD_OPTION_END);
         if (!daemon)
             return img_fail(error, IMG_INTERNAL, "cannot start an HTTP thread: %s",
                             strerror(errno));
@@ -97,20 +121,40 @@ static void deal(void *user, int socket, const struct sockaddr *peer, socklen_t 
     server->next_daemon = (server->next_daemon + 1) % server->daemon_count;
 }
 
+static img_status start_service(srv_service *service, img_error *error)
+{
+    const srv_params *params = &service->params;
+    uint64_t first_id; /* so that replicas' ids do not meet */
+    if (getrandom(&first_id, sizeof first_id, 0) == sizeof first_id)
+        service->next_id = first_id;
+    if (!(service->intake = srv_intake_create(params->upload_memory, largest_body(params))) ||
+        !(service->tally = srv_tally_create()) ||
+        ce_matmul_create(&service->matmul, params->engine, NULL, NULL))
+        return img_fail_no_memory(error);
+
+    const srv_watch_params watch = { params->timeout, params->idle_seconds, service->intake };
+    if (!(service->watch = srv_watch_create(&watch)) || !(service->linger = srv_linger_create()) ||
+        (params->access_log &&
+         !(service->access_log = srv_access_log_create(params->access_log, params->log_format))))
+        return img_fail(error, IMG_INTERNAL, "cannot start a thread: %s", strerror(errno));
+    return IMG_OK;
+}
+
+static void stop_service(srv_service *service)
+{
+    srv_watch_destroy(&service->watch);
+    srv_access_log_destroy(&service->access_log);
+    srv_linger_destroy(&service->linger);
+    ce_matmul_destroy(&service->matmul);
+    srv_tally_destroy(&service->tally);
+    srv_intake_destroy(&service->intake);
+}
+
 static img_status start(srv_server *server, img_error *error)
 {
-    srv_service *service = &server->service;
-    const srv_params *params = &service->params;
-    service->admission = srv_admission_create(params->upload_memory);
-    if (!service->admission || ce_matmul_create(&service->matmul, params->engine, NULL, NULL))
-        return img_fail_no_memory(error);
-    service->linger = srv_linger_create();
-    if (!service->linger)
-        return img_fail(error, IMG_INTERNAL, "cannot start a thread to close connections");
-    const img_status status = start_daemons(server, error);
-    if (status != IMG_OK)
-        return status;
-
+    const srv_params *params = &server->service.params;
+    if (start_service(&server->service, error) || start_daemons(server, error))
+        return error->status;
     const srv_listener_params listener = { params->listen, deal, server, params->log,
                                            params->log_user };
     return srv_listener_create(&server->listener, &listener, error);
@@ -145,14 +189,11 @@ void srv_stop(srv_server **handle)
         return;
     srv_service *service = &server->service;
     srv_listener_destroy(&server->listener);
-    if (service->admission)
-        srv_admission_drain(service->admission,
-                            IMG_MIN(service->params.idle_seconds, DRAIN_SECONDS));
+    if (service->watch)
+        srv_watch_drain(service->watch, IMG_MIN(service->params.idle_seconds, DRAIN_SECONDS));
     for (unsigned i = 0; i < server->daemon_count; i++)
         MHD_stop_daemon(server->daemons[i]);
-    srv_linger_destroy(&service->linger);
-    srv_admission_destroy(&service->admission);
-    ce_matmul_destroy(&service->matmul);
+    stop_service(service);
     free(server);
     *handle = NULL;
 }

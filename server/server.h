@@ -5,24 +5,41 @@
 #include "imaging/options.h"
 #include "imaging/pipeline.h"
 #include "server/overlays.h"
+#include "server/report/access_log.h"
 
 typedef struct srv_server srv_server;
+typedef struct srv_api srv_api;
 
-enum { SRV_DEFAULT_MAX_BODY = 128 << 20, SRV_DEFAULT_MAX_OUTPUTS = 64 };
+enum { SRV_DEFAULT_MAX_BODY = 128 << 20, SRV_DEFAULT_MAX_OUTPUTS = 64, SRV_DEFAULT_TIMEOUT = 60 };
 
-/* Zero is the default for all but `engine` and `pipeline`, which are borrowed until srv_stop. */
+/* Zero is the default for all but `engine` and `pipeline`. Pointers are borrowed until srv_stop. */
 typedef struct {
     const char *listen; /* "HOST:PORT", "[IPV6]:PORT", ":PORT" for every address, or "PORT" */
     ce_engine *engine;
     img_pipeline *pipeline;
-    size_t max_body, max_outputs;
-    const img_presets *presets; /* borrowed too, as are the overlays */
+    const srv_api *dialect;
+    const img_presets *presets;
     srv_overlays overlays;
+
+    size_t memory;        /* the whole budget, for the metrics */
+    size_t upload_memory; /* its part for all bodies; more wait */
+    size_t max_body, max_outputs;
+    unsigned queue;      /* requests that wait for memory or work */
+    double timeout;      /* seconds for a whole request */
+    double idle_seconds; /* between requests, after which a connection is closed */
+
+    const char *token;
+    const char *cors_origin; /* "*", or origins with commas between */
+
     ce_log_fn *log;
     void *log_user;
-    size_t upload_memory;  /* for all bodies; more wait. By default 1 GiB, or twice max_body */
-    unsigned idle_seconds; /* after which a silent connection is closed */
+    int access_log; /* a file descriptor; 0: none */
+    srv_log_format log_format;
 } srv_params;
+
+/* The part of a memory budget to give to `upload_memory`: a quarter, up to 1 GiB, or what the
+ * largest body takes, up to a half. */
+size_t srv_upload_memory(size_t memory, size_t max_body);
 
 /* Listens at once. A `listen` that cannot be read is IMG_BAD_OPTION. The server's threads inherit
  * the caller's signal mask. Raises the process's soft limit on open files, if it is low. */

@@ -44,6 +44,14 @@ char *srv_utf8_copy(const char *bytes)
     return copy;
 }
 
+json_t *srv_json_text(const char *bytes)
+{
+    char *text = srv_utf8_copy(bytes);
+    json_t *string = text ? json_string(text) : NULL;
+    free(text);
+    return string;
+}
+
 void srv_write_label(FILE *out, const char *bytes)
 {
     while (*bytes) {

@@ -3,23 +3,16 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "server/describe.h"
+#include "server/text.h"
 
-srv_reply srv_problem(unsigned status, const char *code, const char *detail_format, ...)
+srv_problem srv_problem_make(unsigned status, const char *code, const char *detail_format, ...)
 {
-    char detail[512];
+    srv_problem problem = { status, .code = code };
     va_list args;
     va_start(args, detail_format);
-    vsnprintf(detail, sizeof detail, detail_format, args);
+    vsnprintf(problem.detail, sizeof problem.detail, detail_format, args);
     va_end(args);
-
-    json_t *problem =
-        json_pack("{s:i, s:s, s:s, s:o}", "status", (int)status, "title",
-                  MHD_get_reason_phrase_for(status), "code", code, "detail", srv_json_text(detail));
-    srv_reply reply = srv_reply_json(status, "application/problem+json", problem);
-    if (status == MHD_HTTP_SERVICE_UNAVAILABLE)
-        srv_reply_add_header(&reply, MHD_HTTP_HEADER_RETRY_AFTER, "1");
-    return reply;
+    return problem;
 }
 
 static unsigned http_status(img_status status)
@@ -42,8 +35,22 @@ static unsigned http_status(img_status status)
     return MHD_HTTP_INTERNAL_SERVER_ERROR;
 }
 
-srv_reply srv_problem_of(const img_error *error)
+srv_problem srv_problem_of(const img_error *error)
 {
-    return srv_problem(http_status(error->status), img_status_code(error->status), "%s",
-                       error->text);
+    return srv_problem_make(http_status(error->status), img_status_code(error->status), "%s",
+                            error->text);
+}
+
+srv_problem srv_problem_draining(void)
+{
+    return srv_problem_make(MHD_HTTP_SERVICE_UNAVAILABLE, "draining",
+                            "the server is shutting down; send the request again");
+}
+
+srv_reply srv_reply_problem(const srv_problem *problem)
+{
+    return srv_reply_json(problem->status, "application/problem+json",
+                          json_pack("{s:i, s:s, s:s, s:o}", "status", (int)problem->status, "title",
+                                    MHD_get_reason_phrase_for(problem->status), "code",
+                                    problem->code, "detail", srv_json_text(problem->detail)));
 }

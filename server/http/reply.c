@@ -4,34 +4,109 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
-#include "imaging/codecs/codec.h"
-#include "server/describe.h"
-#include "server/http/bundle.h"
-#include "server/http/problem.h"
 #include "server/text.h"
+
+static srv_body *hold_body(srv_body *body)
+{
+    if (body)
+        atomic_fetch_add(&body->references, 1);
+    return body;
+}
+
+static void release_body(void *user)
+{
+    srv_body *body = user;
+    if (!body || atomic_fetch_sub(&body->references, 1) > 1)
+        return;
+    if (body->release)
+        body->release(body->owner);
+    free(body);
+}
 
 void srv_reply_clear(srv_reply *reply)
 {
-    if (reply->response)
-        MHD_destroy_response(reply->response);
-    reply->response = NULL;
+    release_body(reply->body);
+    free(reply->headers);
+    *reply = (srv_reply){ 0 };
+}
+
+static void append_to_headers(srv_reply *reply, const char *bytes, size_t size)
+{
+    char *headers = realloc(reply->headers, reply->headers_size + size);
+    reply->broken |= !headers;
+    if (!headers)
+        return;
+    memcpy(headers + reply->headers_size, bytes, size);
+    reply->headers = headers;
+    reply->headers_size += size;
 }
 
 void srv_reply_add_header(srv_reply *reply, const char *name, const char *value)
 {
-    if (reply->response && MHD_add_response_header(reply->response, name, value) != MHD_YES)
-        srv_reply_clear(reply);
+    if (!*value || strpbrk(value, "\r\n"))
+        return;
+    append_to_headers(reply, name, strlen(name) + 1);
+    append_to_headers(reply, value, strlen(value) + 1);
 }
 
-/* `release` gets `owner` when the pieces have been sent, or at once if they cannot be. */
-static srv_reply make_reply(unsigned status, const char *media_type, const struct MHD_IoVec *pieces,
-                            unsigned count, void (*release)(void *), void *owner)
+void srv_reply_add_number(srv_reply *reply, const char *name, uint64_t value)
 {
-    srv_reply reply = { status, MHD_create_response_from_iovec(pieces, count, release, owner) };
-    if (!reply.response)
-        release(owner);
+    char text[24];
+    snprintf(text, sizeof text, "%" PRIu64, value);
+    srv_reply_add_header(reply, name, text);
+}
+
+typedef struct {
+    const char *name, *value;
+    size_t end;
+} header;
+
+static bool next_header(const srv_reply *reply, header *at)
+{
+    if (reply->broken || at->end == reply->headers_size)
+        return false;
+    at->name = reply->headers + at->end;
+    at->value = strchr(at->name, '\0') + 1;
+    at->end = strchr(at->value, '\0') + 1 - reply->headers;
+    return true;
+}
+
+const char *srv_reply_header(const srv_reply *reply, const char *name)
+{
+    for (header each = { 0 }; next_header(reply, &each);) {
+        if (strcasecmp(each.name, name) == 0)
+            return each.value;
+    }
+    return NULL;
+}
+
+srv_reply srv_reply_share(const srv_reply *reply)
+{
+    srv_reply copy = { reply->status, reply->broken, .body = hold_body(reply->body) };
+    if (reply->headers_size)
+        append_to_headers(&copy, reply->headers, reply->headers_size);
+    return copy;
+}
+
+srv_reply srv_reply_pieces(const char *media_type, const struct MHD_IoVec *pieces, unsigned count,
+                           void (*release)(void *), void *owner)
+{
+    srv_body *body = malloc(sizeof *body + count * sizeof *pieces);
+    srv_reply reply = { MHD_HTTP_OK, .broken = !body, .body = body };
+    if (!body) {
+        if (release)
+            release(owner);
+        return reply;
+    }
+    *body = (srv_body){ 1, release, owner, .count = count };
+    for (unsigned i = 0; i < count; i++) {
+        body->pieces[i] = pieces[i];
+        body->size += pieces[i].iov_len;
+    }
     srv_reply_add_header(&reply, MHD_HTTP_HEADER_CONTENT_TYPE, media_type);
+    srv_reply_add_header(&reply, "X-Content-Type-Options", "nosniff");
     return reply;
 }
 
@@ -39,16 +114,16 @@ srv_reply srv_reply_bytes(const char *media_type, img_span bytes, void (*release
                           void *owner)
 {
     const struct MHD_IoVec piece = { bytes.data, bytes.size };
-    return make_reply(MHD_HTTP_OK, media_type, &piece, 1, release, owner);
+    return srv_reply_pieces(media_type, &piece, 1, release, owner);
 }
 
 srv_reply srv_reply_text(unsigned status, const char *media_type, char *text)
 {
     if (!text)
-        return (srv_reply){ status, NULL };
-    const struct MHD_IoVec piece = { text, strlen(text) };
-    srv_reply reply = make_reply(status, media_type, &piece, 1, free, text);
-    srv_reply_add_header(&reply, "X-Content-Type-Options", "nosniff");
+        return (srv_reply){ status, .broken = true };
+    const img_span bytes = { (const uint8_t *)text, strlen(text) };
+    srv_reply reply = srv_reply_bytes(media_type, bytes, free, text);
+    reply.status = status;
     return reply;
 }
 
@@ -64,60 +139,22 @@ srv_reply srv_reply_json(unsigned status, const char *media_type, json_t *json)
     return srv_reply_text(status, media_type, text);
 }
 
-static void add_number(srv_reply *reply, const char *name, uint32_t value)
+enum MHD_Result srv_reply_send(const srv_reply *reply, struct MHD_Connection *connection)
 {
-    char text[16];
-    snprintf(text, sizeof text, "%" PRIu32, value);
-    srv_reply_add_header(reply, name, text);
-}
-
-static void release_result(void *owner)
-{
-    img_result *result = owner;
-    img_result_destroy(&result);
-}
-
-static srv_reply reply_with_one(img_result *result)
-{
-    const img_output output = result->outputs[0];
-    const struct MHD_IoVec piece = { output.file.data, output.file.size };
-    srv_reply reply = make_reply(MHD_HTTP_OK, img_format_get(output.format)->media_type, &piece, 1,
-                                 release_result, result);
-    add_number(&reply, "Image-Width", output.size.width);
-    add_number(&reply, "Image-Height", output.size.height);
-    return reply;
-}
-
-static void release_bundle(void *owner)
-{
-    srv_bundle *bundle = owner;
-    srv_bundle_destroy(&bundle);
-}
-
-static srv_reply reply_with_bundle(img_result *result, const img_recipe *recipe,
-                                   srv_bundle_kind kind)
-{
-    srv_bundle *bundle;
-    img_error error;
-    if (srv_bundle_create(&bundle, result, recipe, kind, &error))
-        return srv_problem_of(&error);
-    char media_type[sizeof bundle->media_type]; /* a failure frees the bundle's */
-    stpcpy(media_type, bundle->media_type);
-    return make_reply(MHD_HTTP_OK, media_type, bundle->pieces, bundle->count, release_bundle,
-                      bundle);
-}
-
-srv_reply srv_reply_images(img_result *result, const img_recipe *recipe, bool zip)
-{
-    char timing[IMG_STAGE_COUNT * (32 + sizeof(srv_decimal))];
-    size_t size = 0;
-    for (img_stage stage = 0; stage <= IMG_STAGE_ENCODE; stage++)
-        size += snprintf(timing + size, sizeof timing - size, "%s%s;dur=%s", size ? ", " : "",
-                         img_stage_name(stage), srv_decimal_of(result->seconds[stage] * 1e3).text);
-
-    srv_reply reply = result->count == 1 && !zip
-                          ? reply_with_one(result)
-                          : reply_with_bundle(result, recipe, zip ? SRV_ZIP : SRV_FORM_DATA);
-    srv_reply_add_header(&reply, "Server-Timing", timing);
-    return reply;
+    if (reply->broken)
+        return MHD_NO;
+    srv_body *body = hold_body(reply->body);
+    struct MHD_Response *response = MHD_create_response_from_iovec(
+        body ? body->pieces : NULL, body ? body->count : 0, release_body, body);
+    if (!response) {
+        release_body(body);
+        return MHD_NO;
+    }
+    enum MHD_Result result = MHD_YES;
+    for (header each = { 0 }; result == MHD_YES && next_header(reply, &each);)
+        result = MHD_add_response_header(response, each.name, each.value);
+    if (result == MHD_YES)
+        result = MHD_queue_response(connection, reply->status, response);
+    MHD_destroy_response(response);
+    return result;
 }

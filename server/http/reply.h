@@ -4,12 +4,26 @@
 
 #include <jansson.h>
 #include <microhttpd.h>
+#include <stdatomic.h>
 
-#include "imaging/pipeline.h"
+#include "imaging/image.h"
+
+/* Read-only, and shared by the replies that have it. */
+typedef struct {
+    atomic_uint references;
+    void (*release)(void *owner);
+    void *owner;
+    size_t size;
+    unsigned count;
+    struct MHD_IoVec pieces[];
+} srv_body;
 
 typedef struct {
-    unsigned status;               /* 0 until there is a reply */
-    struct MHD_Response *response; /* NULL if memory ran out, and the connection is then closed */
+    unsigned status; /* 0 until there is a reply */
+    bool broken;     /* memory ran out, and the connection is then closed */
+    srv_body *body;  /* may be NULL */
+    char *headers;   /* names and values by turns, each ended by a NUL */
+    size_t headers_size;
 } srv_reply;
 
 /* Each takes its last argument. The text is from malloc; it and the JSON may be NULL for lack of
@@ -17,13 +31,20 @@ typedef struct {
 srv_reply srv_reply_text(unsigned status, const char *media_type, char *text);
 srv_reply srv_reply_json(unsigned status, const char *media_type, json_t *);
 
-/* Takes the result. Unless it is a ZIP, one output is the body and several are a form. */
-srv_reply srv_reply_images(img_result *, const img_recipe *, bool zip);
-
-/* `release` gets `owner` when the bytes have been sent, or at once if they cannot be. */
+/* These are a 200. `release`, which may be NULL, gets `owner` when the bytes are needed no more. */
 srv_reply srv_reply_bytes(const char *media_type, img_span, void (*release)(void *), void *owner);
+srv_reply srv_reply_pieces(const char *media_type, const struct MHD_IoVec *, unsigned count,
+                           void (*release)(void *), void *owner);
 
+/* A value that is empty, or holds a line break, is left out. */
 void srv_reply_add_header(srv_reply *, const char *name, const char *value);
+void srv_reply_add_number(srv_reply *, const char *name, uint64_t value);
+const char *srv_reply_header(const srv_reply *, const char *name); /* the first, or NULL */
+
+srv_reply srv_reply_share(const srv_reply *); /* the same body, and a copy of the headers */
 void srv_reply_clear(srv_reply *);
+
+/* Only for the access handler. The reply may be cleared at once. */
+enum MHD_Result srv_reply_send(const srv_reply *, struct MHD_Connection *);
 
 #endif

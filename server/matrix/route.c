@@ -38,7 +38,7 @@ static img_status read_operands(const srv_request *request, srv_operand operands
                                 img_error *error)
 {
     const char *type = srv_request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE);
-    const img_span body = srv_upload_body(&request->upload);
+    const img_span body = request->body;
     srv_multipart form;
     if (!body.size)
         return img_fail(error, IMG_EMPTY, "the body is empty; " HOW);
@@ -64,13 +64,13 @@ static img_status read_operands(const srv_request *request, srv_operand operands
     return IMG_OK;
 }
 
-static srv_reply refusal(const img_error *error)
+static srv_problem refusal(const img_error *error)
 {
     if (error->status != IMG_DAMAGED && error->status != IMG_BAD_OPTION)
         return srv_problem_of(error);
-    return srv_problem(MHD_HTTP_UNPROCESSABLE_CONTENT,
-                       error->status == IMG_DAMAGED ? "damaged_array" : "shape_mismatch", "%s",
-                       error->text);
+    return srv_problem_make(MHD_HTTP_UNPROCESSABLE_CONTENT,
+                            error->status == IMG_DAMAGED ? "damaged_array" : "shape_mismatch", "%s",
+                            error->text);
 }
 
 static void task_destroy(void *user)
@@ -88,8 +88,8 @@ static void fail(srv_request *request, const ce_error *cause)
     if (cause->status == CE_BUSY)
         error.status = IMG_BUSY;
     if (cause->status == CE_NO_DEVICE)
-        request->reply =
-            srv_problem(MHD_HTTP_UNPROCESSABLE_CONTENT, "no_device", "%s", cause->text);
+        srv_request_refuse(request, srv_problem_make(MHD_HTTP_UNPROCESSABLE_CONTENT, "no_device",
+                                                     "%s", cause->text));
     else
         srv_request_fail(request, &error);
 }
@@ -115,7 +115,7 @@ static ce_status load(void *user)
 {
     task *work = user;
     srv_product_load(&work->product, work->request->service->params.engine, &work->error);
-    srv_upload_clear(&work->request->upload);
+    srv_spool_clear(&work->request->upload);
     return CE_OK;
 }
 
@@ -154,7 +154,7 @@ void srv_matmul_handle(srv_request *request)
         return;
     }
     if (srv_product_plan(&product, operands, budget->limit, &error)) {
-        request->reply = refusal(&error);
+        srv_request_refuse(request, refusal(&error));
         return;
     }
     task *work = malloc(sizeof *work);

@@ -98,7 +98,7 @@ static void products_and_images_wait_for_the_memory_that_a_product_holds(void **
     read_large_result(holder);
     read_large_result(product);
     assert_body(client_read(image), self->resized);
-    fixture_await_metric(self, "imgcl_memory_bytes", 0);
+    fixture_await_metric(self, "imgcl_memory_used_bytes{use=\"images", 0);
 }
 
 static int create(void **state)

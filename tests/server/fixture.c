@@ -145,6 +145,14 @@ void fixture_free_workers(fixture *self)
     }
 }
 
+void fixture_open_requests(fixture *self, int *sockets, size_t count)
+{
+    fixture_hold_workers(self);
+    for (size_t i = 0; i < count; i++)
+        client_request(sockets[i] = fixture_connect(self), RESIZE, "", self->jpeg);
+    fixture_await_metric(self, "imgcl_images_open", count);
+}
+
 double fixture_metric(fixture *self, const char *prefix)
 {
     const client_reply reply = fixture_get(self, "/metrics");

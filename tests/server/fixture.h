@@ -7,11 +7,13 @@
 #include "server/server.h"
 #include "tests/server/client.h"
 
-enum { FIXTURE_WORKERS = 2, FIXTURE_QUEUE = 8, FIXTURE_SOCKETS = 32 };
+enum { FIXTURE_WORKERS = 2, FIXTURE_QUEUE = 8, FIXTURE_SOCKETS = 32, MEGABYTE = 1 << 20 };
 
 #define RESIZE "POST /v1/resize?width=30"
 #define CHUNKED "Transfer-Encoding: chunked\r\n"
 #define EXPECT "Expect: 100-continue\r\n"
+#define UPLOAD_BYTES "imgcl_memory_used_bytes{use=\"uploads\""
+#define UPLOAD_PEAK "imgcl_memory_peak_bytes{use=\"uploads\""
 
 typedef struct {
     ce_engine *engine;
@@ -44,6 +46,9 @@ client_reply fixture_get(fixture *, const char *path);
 /* While the workers are held, requests stay in the pipeline. */
 void fixture_hold_workers(fixture *);
 void fixture_free_workers(fixture *);
+
+/* Holds the workers, and returns when `count` requests for RESIZE are in the pipeline. */
+void fixture_open_requests(fixture *, int *sockets, size_t count);
 
 /* The sum of the lines of /metrics that start with `prefix`, of which there must be some. */
 double fixture_metric(fixture *, const char *prefix);

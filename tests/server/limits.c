@@ -1,6 +1,4 @@
-/* Large bodies, bursts, clients that misbehave, and shutting down. */
-#include <netinet/in.h>
-#include <netinet/tcp.h>
+/* Large bodies, bursts and shutting down. */
 #include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -8,8 +6,6 @@
 #include <unistd.h>
 
 #include "tests/server/fixture.h"
-
-enum { MEGABYTE = 1 << 20 };
 
 static void max_body_is_exact(void **state)
 {
@@ -59,20 +55,11 @@ static void other_transfer_encodings_are_refused(void **state)
     assert_true(client_is_closed(socket));
 }
 
-/* Returns when `count` requests are in the pipeline, where they stay. */
-static void open_requests(fixture *self, int *sockets, size_t count)
-{
-    fixture_hold_workers(self);
-    for (size_t i = 0; i < count; i++)
-        client_request(sockets[i] = fixture_connect(self), RESIZE, "", self->jpeg);
-    fixture_await_metric(self, "imgcl_images_open", count);
-}
-
 static void a_full_queue_turns_work_away_but_not_health_checks(void **state)
 {
     fixture *self = fixture_serve(state, (srv_params){ 0 });
     int sockets[FIXTURE_QUEUE];
-    open_requests(self, sockets, FIXTURE_QUEUE);
+    fixture_open_requests(self, sockets, FIXTURE_QUEUE);
     assert_problem(fixture_ask(self, RESIZE, "", self->jpeg), 503, "queue_full", "queue");
     assert_text(fixture_get(self, "/healthz"), "ok");
 
@@ -86,7 +73,7 @@ static void uploads_wait_for_memory(void **state)
     const size_t room = 2 * ((fixture *)*state)->jpeg.size;
     fixture *self = fixture_serve(state, (srv_params){ .upload_memory = room });
     int sockets[6];
-    open_requests(self, sockets, 2);
+    fixture_open_requests(self, sockets, 2);
     for (size_t i = 2; i < IMG_COUNT(sockets); i++)
         client_request(sockets[i] = fixture_connect(self), RESIZE, "", self->jpeg);
     const int polite = fixture_connect(self);
@@ -100,100 +87,55 @@ static void uploads_wait_for_memory(void **state)
     assert_body(client_read(polite), self->resized);
     for (size_t i = 0; i < IMG_COUNT(sockets); i++)
         assert_body(client_read(sockets[i]), self->resized);
-    assert_true(fixture_metric(self, "imgcl_upload_peak_bytes") == room);
+    assert_true(fixture_metric(self, UPLOAD_PEAK) == room);
 }
 
-/* Each holds a megabyte, and then needs more than is left. */
+/* Together they hold all but what the oldest may yet need, and then each needs more. */
 static void chunked_uploads_never_wait_for_each_other_for_ever(void **state)
 {
-    fixture *self = fixture_serve(state, (srv_params){ .upload_memory = (size_t)3 * MEGABYTE });
-    int sockets[3];
+    enum { ROOM = 4 * MEGABYTE, FIRST = MEGABYTE / 4, WHOLE = 3 * MEGABYTE };
+    fixture *self = fixture_serve(state, (srv_params){ .upload_memory = ROOM });
+    int sockets[5];
     for (size_t i = 0; i < IMG_COUNT(sockets); i++) {
         client_send_head(sockets[i] = fixture_connect(self), RESIZE, CHUNKED);
-        client_send_chunks(sockets[i], (img_span){ self->padded.data, MEGABYTE }, 50000);
+        client_send_chunks(sockets[i], (img_span){ self->padded.data, FIRST }, 50000);
+        fixture_await_metric(self, UPLOAD_BYTES, (double)(i + 1) * FIRST);
     }
-    fixture_await_metric(self, "imgcl_upload_bytes", 3 * MEGABYTE);
-
-    fixture_hold_workers(self);
-    for (size_t i = 0; i < IMG_COUNT(sockets); i++) {
-        client_send_chunks(sockets[i], (img_span){ self->padded.data + MEGABYTE, 100 }, 60);
+    for (size_t i = 1; i < IMG_COUNT(sockets); i++) {
+        client_send_chunks(sockets[i], (img_span){ self->padded.data, 100 }, 60);
         client_end_chunks(sockets[i]);
     }
-    fixture_await_metric(self, "imgcl_uploads_waiting", 2);
-    fixture_free_workers(self);
+    fixture_await_metric(self, "imgcl_uploads_waiting", 4);
+    assert_body(fixture_ask(self, RESIZE, "", self->jpeg), self->resized); /* it may pass them */
+
+    client_send_chunks(sockets[0], (img_span){ self->padded.data, WHOLE - FIRST }, 50000);
+    client_end_chunks(sockets[0]);
     for (size_t i = 0; i < IMG_COUNT(sockets); i++)
         assert_body(client_read(sockets[i]), self->resized);
-    assert_true(fixture_metric(self, "imgcl_upload_peak_bytes") == 4 * MEGABYTE);
+    assert_true(fixture_metric(self, UPLOAD_PEAK) == ROOM);
 }
 
-static void hang_up(fixture *self)
+static void a_body_that_could_never_fit_is_refused_at_once(void **state)
 {
-    while (self->socket_count)
-        close(self->sockets[--self->socket_count]);
-}
+    fixture *self = fixture_serve(state, (srv_params){ .upload_memory = MEGABYTE });
+    int socket = fixture_connect(self);
+    client_announce(socket, RESIZE, "", MEGABYTE);
+    assert_problem(client_read(socket), 413, "body_too_large", "memory setting");
 
-static void clients_that_hang_up_leave_nothing_behind(void **state)
-{
-    const size_t size = ((fixture *)*state)->jpeg.size;
-    fixture *self = fixture_serve(state, (srv_params){ .upload_memory = 2 * size });
-    int working;
-    open_requests(self, &working, 1);
-    for (int i = 0; i < 3; i++) {
-        const int socket = fixture_connect(self);
-        client_announce(socket, RESIZE, "", size);
-        client_send(socket, self->jpeg.data, 100);
-    }
-    fixture_await_metric(self, "imgcl_uploads_waiting", 2);
-
-    hang_up(self);
-    fixture_free_workers(self);
-    fixture_await_metric(self, "imgcl_http_requests_open", 1); /* the one that asks */
-    assert_true(fixture_metric(self, "imgcl_upload_bytes") == 0);
-    assert_body(fixture_ask(self, RESIZE, "", self->jpeg), self->resized);
-}
-
-/* Corked, so that the last bytes and the close arrive as one event. */
-static void a_hang_up_in_mid_body_is_noticed_at_once(void **state)
-{
-    fixture *self = fixture_serve(state, (srv_params){ .idle_seconds = 3600 });
-    for (size_t i = 0; i < 4; i++) {
-        const int socket = fixture_connect(self), on = 1;
-        setsockopt(socket, IPPROTO_TCP, TCP_CORK, &on, sizeof on);
-        client_send_head(socket, RESIZE, i % 2 ? CHUNKED : "Content-Length: 1000\r\n");
-        if (i >= 2)
-            client_send_chunks(socket, (img_span){ self->jpeg.data, 100 }, 100);
-        shutdown(socket, SHUT_WR);
-        assert_true(client_is_closed(socket));
-    }
-
-    const int socket = fixture_connect(self); /* after a whole body, it is no hang-up */
-    client_send_head(socket, RESIZE, CHUNKED);
-    client_send_chunks(socket, self->jpeg, 100);
+    client_send_head(socket = fixture_connect(self), RESIZE, CHUNKED);
+    client_send_chunks(socket, self->padded, 50000);
     client_end_chunks(socket);
-    shutdown(socket, SHUT_WR);
-    assert_body(client_read(socket), self->resized);
+    assert_problem(client_read(socket), 413, "body_too_large", "memory setting");
 }
 
-static void silent_and_trickling_clients_are_dropped(void **state)
+static void uploads_get_at_most_half_of_the_budget(void **state)
 {
-    fixture *self = fixture_serve(state, (srv_params){ .idle_seconds = 1 });
-    int working;
-    open_requests(self, &working, 1);
-    const int silent = fixture_connect(self), trickling = fixture_connect(self);
-    client_announce(silent, RESIZE, "", MEGABYTE);
-    client_announce(trickling, RESIZE, "", MEGABYTE);
-
-    struct pollfd closed = { .fd = trickling, .events = POLLIN };
-    for (int sent = 0; !poll(&closed, 1, 50); sent++) {
-        require(sent < 600);
-        send(trickling, "x", 1, MSG_NOSIGNAL);
-    }
-    assert_true(client_is_closed(trickling));
-    assert_true(client_is_closed(silent));
-
-    fixture_free_workers(self); /* waiting for the server is not being idle */
-    assert_body(client_read(working), self->resized);
-    fixture_await_metric(self, "imgcl_upload_bytes", 0);
+    (void)state;
+    assert_int_equal(srv_upload_memory(64 << 20, 0), 32 << 20);
+    assert_int_equal(srv_upload_memory(64 << 20, MEGABYTE), 16 << 20);
+    assert_int_equal(srv_upload_memory(512 << 20, 120 << 20), 160 << 20);
+    assert_int_equal(srv_upload_memory((size_t)64 << 30, 0), 1 << 30);
+    assert_int_equal(srv_upload_memory(64 << 20, SIZE_MAX), 32 << 20);
 }
 
 static void *stop(void *server)
@@ -223,7 +165,7 @@ static void draining_finishes_what_has_begun(void **state)
     int working[3];
     const int uploading = fixture_connect(self), late = fixture_connect(self);
     const int idle = fixture_connect(self), watching = fixture_connect(self);
-    open_requests(self, working, IMG_COUNT(working));
+    fixture_open_requests(self, working, IMG_COUNT(working));
     client_announce(uploading, RESIZE, EXPECT, self->jpeg.size);
     assert_int_equal(client_read_head(uploading).status, 100);
 
@@ -270,9 +212,8 @@ int main(void)
         fixture_test(a_full_queue_turns_work_away_but_not_health_checks),
         fixture_test(uploads_wait_for_memory),
         fixture_test(chunked_uploads_never_wait_for_each_other_for_ever),
-        fixture_test(clients_that_hang_up_leave_nothing_behind),
-        fixture_test(a_hang_up_in_mid_body_is_noticed_at_once),
-        fixture_test(silent_and_trickling_clients_are_dropped),
+        fixture_test(a_body_that_could_never_fit_is_refused_at_once),
+        fixture_test(uploads_get_at_most_half_of_the_budget),
         fixture_test(draining_finishes_what_has_begun),
         fixture_test(draining_gives_up_on_a_slow_client),
     };

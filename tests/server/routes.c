@@ -141,8 +141,8 @@ static void errors_are_problems_and_keep_the_connection(void **state)
     }
     send_form(socket, RESIZE, self->jpeg, "name=\"quality\"\r\n\r\nbest");
     assert_problem(client_read(socket), 400, "bad_option", "quality");
-    assert_true(fixture_metric(self, "imgcl_http_responses_total{status=\"404\"}") == 3);
-    assert_true(fixture_metric(self, "imgcl_upload_bytes") == 0);
+    assert_true(fixture_metric(self, "imgcl_http_responses_total{status=\"404\"") == 3);
+    assert_true(fixture_metric(self, "imgcl_memory_used_bytes{use=\"uploads") == 0);
 }
 
 static void a_bad_option_spares_the_upload(void **state)

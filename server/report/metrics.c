@@ -1,4 +1,4 @@
-#include "server/metrics.h"
+#include "server/report/metrics.h"
 
 #include <string.h>
 
@@ -26,19 +26,33 @@ static void sample(FILE *out, const char *name, const char *key, const char *lab
 
 static void write_http(FILE *out, srv_service *service)
 {
-    const char *name = "http_responses_total";
-    declare(out, name, "Replies, by status.");
-    for (unsigned status = 0; status < SRV_STATUS_LIMIT; status++) {
-        const uint64_t count = atomic_load(&service->responses[status]);
-        if (count || status == MHD_HTTP_OK)
-            sample(out, name, "status", srv_decimal_of(status).text, count);
-    }
-
-    const srv_admission_stats stats = srv_admission_get_stats(service->admission);
+    const srv_watch_stats stats = srv_watch_get_stats(service->watch);
+    srv_tally_write(service->tally, out);
+    single(out, "http_connections", "Open connections.", stats.connections);
     single(out, "http_requests_open", "Requests being read, worked on or answered.", stats.open);
-    single(out, "uploads_waiting", "Requests that wait for memory for their body.", stats.waiting);
-    single(out, "upload_bytes", "Memory reserved for bodies.", stats.bytes);
-    single(out, "upload_peak_bytes", "The most ever reserved for bodies.", stats.bytes_peak);
+    single(out, "http_requests_queued", "Those that wait for memory or work.", stats.suspended);
+    single(out, "http_queue_limit", "The queue setting.", service->params.queue);
+    if (service->access_log)
+        single(out, "log_lines_dropped_total",
+               "Lines that the access log's reader was too slow for.",
+               srv_access_log_dropped(service->access_log));
+}
+
+static void write_memory(FILE *out, srv_service *service)
+{
+    const srv_params *params = &service->params;
+    const srv_intake_stats uploads = srv_intake_get_stats(service->intake);
+    const img_pipeline_stats images = img_pipeline_get_stats(params->pipeline);
+    const char *name = "memory_used_bytes";
+    single(out, "memory_budget_bytes", "The memory setting.", params->memory);
+    declare(out, name, "What is reserved of it.");
+    sample(out, name, "use", "uploads", uploads.bytes);
+    sample(out, name, "use", "images", images.memory);
+    declare(out, name = "memory_peak_bytes", "The most that ever was.");
+    sample(out, name, "use", "uploads", uploads.bytes_peak);
+    sample(out, name, "use", "images", images.memory_peak);
+    single(out, "uploads_waiting", "Requests that wait for memory for their file.",
+           uploads.waiting);
 }
 
 static void write_pipeline(FILE *out, img_pipeline *pipeline)
@@ -60,8 +74,6 @@ static void write_pipeline(FILE *out, img_pipeline *pipeline)
         sample(out, name, "stage", img_stage_name(stage), stats.seconds[stage]);
 
     single(out, "images_open", "Images queued or being worked on.", stats.open);
-    single(out, "memory_bytes", "Memory reserved for images and matrix products.", stats.memory);
-    single(out, "memory_peak_bytes", "The most ever reserved for them.", stats.memory_peak);
 }
 
 typedef struct {
@@ -74,6 +86,7 @@ static figure device_figure(const ce_device_stats *stats, size_t index)
 {
     const figure figures[] = {
         { "device_enabled", "1 unless the device has been given up.", stats->enabled },
+        { "device_failures_total", "Pieces of work that it failed.", stats->failures },
         { "device_bands_total", "Pieces of work finished.", stats->bands },
         { "device_items_total", "Jobs in those pieces; a batch has several.", stats->items },
         { "device_busy_seconds_total", "Time with work in flight.", stats->busy_seconds },
@@ -110,6 +123,7 @@ void srv_write_metrics(FILE *out, void *user)
     declare(out, "build_info", "Always 1.");
     sample(out, "build_info", "version", IMGCL_VERSION, 1);
     write_http(out, service);
+    write_memory(out, service);
     write_pipeline(out, service->params.pipeline);
     write_devices(out, service->params.engine);
     single(out, "workers", "Host threads.", ce_worker_count(service->params.engine));
