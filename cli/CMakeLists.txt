@@ -16,6 +16,7 @@ add_library(cli STATIC
   convert/store.c
   convert/target.c
   devices.c
+  dialect.c
   files.c
   flags.c
   health.c

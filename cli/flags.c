@@ -80,6 +80,9 @@ static const cli_flag flags[] = {
       FIELD(CLI_TEXT, token), "TOKEN", .setting = true },
     { "cors-origin", "Web pages that may call the server: *, or origins with commas between",
       CLI_SERVE, FIELD(CLI_TEXT, cors_origin), "ORIGINS", .setting = true },
+    { "api", "Also answer the calls of another server: none (default), imaginary or imgproxy",
+      CLI_SERVE, FIELD(CLI_WORD, api), "NAME", WORDS("none", "imaginary", "imgproxy"),
+      .setting = true },
     { "log-format", "Of messages and the access log: text (default) or json", CLI_SERVE,
       FIELD(CLI_WORD, log_format), "FORMAT", WORDS("text", "json"), .setting = true },
     { "no-access-log", "Write no line to standard output for each request", CLI_SERVE,
@@ -89,6 +92,19 @@ static const cli_flag flags[] = {
 const cli_flag *cli_flag_at(size_t index)
 {
     return index < IMG_COUNT(flags) ? &flags[index] : NULL;
+}
+
+bool cli_flag_is_set(const cli_flag *flag, const cli_values *values)
+{
+    const void *field = (const char *)values + flag->offset;
+    switch (flag->type) {
+    case CLI_SWITCH: return *(const bool *)field;
+    case CLI_TEXT: return *(const char *const *)field;
+    case CLI_SECONDS: return *(const double *)field > 0;
+    case CLI_SHARD: return ((const cli_shard *)field)->count;
+    case CLI_WORD: return *(const unsigned *)field;
+    default: return *(const uint64_t *)field;
+    }
 }
 
 cli_variable cli_flag_variable(const cli_flag *flag)

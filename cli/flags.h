@@ -23,6 +23,8 @@ enum {
 
 enum { CLI_MAX_OPEN = 1 << 20 }; /* requests at once */
 
+enum { CLI_API_NONE, CLI_API_IMAGINARY, CLI_API_IMGPROXY, CLI_API_COUNT };
+
 typedef struct {
     uint64_t index, count; /* a count of 0 is the whole batch */
 } cli_shard;
@@ -39,6 +41,7 @@ typedef struct {
     const char *listen, *address_file, *cache_dir, *devices, *presets, *overlays;
     const char *token, *cors_origin;
     unsigned jpeg_route, log_format; /* an img_route and an srv_log_format */
+    unsigned api;                    /* a CLI_API_ */
     double timeout;
     bool no_access_log;
     uint64_t workers, memory, device_memory, max_body, max_pixels, max_frames, max_outputs, queue;
@@ -61,6 +64,8 @@ const cli_flag *cli_flag_at(size_t index); /* NULL past the last */
 /* `text` is NULL for a bare switch. Errors call the flag `spelled`. */
 img_status cli_flag_set(const cli_flag *, const char *spelled, const char *text, cli_values *,
                         img_error *);
+
+bool cli_flag_is_set(const cli_flag *, const cli_values *); /* to other than zero */
 
 typedef struct {
     char text[48];

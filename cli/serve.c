@@ -3,17 +3,19 @@
 #include "cli/address.h"
 #include "cli/assets.h"
 #include "cli/commands.h"
+#include "cli/dialect.h"
 #include "cli/runtime.h"
 #include "server/server.h"
 
 static srv_params params_of(const cli_values *values, const cli_assets *assets,
-                            cli_runtime *runtime)
+                            const cli_dialect *dialect, cli_runtime *runtime)
 {
     const size_t memory = cli_memory_budget(values);
     return (srv_params){
         .listen = values->listen,
         .engine = runtime->engine,
         .pipeline = runtime->pipeline,
+        .dialect = dialect->api,
         .presets = assets->presets,
         .overlays = assets->overlays,
         .memory = memory,
@@ -31,18 +33,21 @@ static srv_params params_of(const cli_values *values, const cli_assets *assets,
     };
 }
 
-cli_status cli_serve(const cli_args *args, cli_process *process)
+cli_status cli_serve(const cli_args *given, cli_process *process)
 {
     const double start = ce_now();
+    cli_args settled = *given, *args = &settled;
+    cli_dialect dialect = { 0 };
     cli_assets assets = { 0 };
     cli_runtime runtime = { 0 };
     srv_server *server = NULL;
     img_error error;
-    img_status status = cli_assets_load(&assets, &args->values, &error);
-    if (status || (status = cli_runtime_start(&runtime, args, &error)))
+    img_status status = cli_dialect_open(&dialect, &args->values, &error);
+    if (status || (status = cli_assets_load(&assets, &args->values, &error)) ||
+        (status = cli_runtime_start(&runtime, args, &error)))
         goto done;
 
-    const srv_params params = params_of(&args->values, &assets, &runtime);
+    const srv_params params = params_of(&args->values, &assets, &dialect, &runtime);
     if ((status = srv_start(&server, &params, &error)))
         goto done;
     cli_address_save(&args->values, srv_address(server));
@@ -62,5 +67,6 @@ done:
         status = cli_runtime_end_trace(&runtime, args, &error);
     cli_runtime_stop(&runtime);
     cli_assets_clear(&assets);
+    cli_dialect_close(&dialect);
     return status ? cli_report(&error) : CLI_OK;
 }

@@ -69,13 +69,22 @@ typedef struct {
 /* What the pipeline measures, for trim, smart gravity and normalize: see kernels/ops/summary.h. */
 typedef enum { IMG_NO_SUMMARY, IMG_EXTREMES, IMG_INTEREST, IMG_HISTOGRAM } img_summary;
 
+/* In pixels, rightwards and downwards. */
+typedef struct {
+    int32_t x, y;
+} img_offset;
+
 typedef struct {
     char name[IMG_NAME_SIZE]; /* empty: none */
     img_span file;            /* borrowed. The front end finds it by that name */
     const img_image *planes;  /* the pipeline decodes it to this */
     img_gravity gravity;
+    img_offset offset; /* from where gravity puts it; what leaves the picture is cut off */
+    bool repeat;       /* tiles the whole picture, with one tile in that place */
+    img_size gap;      /* between tiles */
     double opacity;
-    double scale; /* it fits inside this fraction of the picture; 0: its own size */
+    double scale;  /* it fits inside this fraction of the picture; 0: its own size */
+    img_size size; /* if it has a width: exactly this, whatever the scale */
 } img_overlay;
 
 typedef struct {
