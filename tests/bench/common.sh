@@ -33,13 +33,24 @@ need() {
 # compiled SOURCE COMPILER [FLAG...]: prints the path of the program.
 compiled() {
   local source=$here/$1 program
-  program=$cache/${1%.*}-$({ cat "$source" "$here/peer.h"; echo "${@:2}"; } | cksum | cut -d ' ' -f 1)
+  program=$cache/${1%.*}-$({ cat "$source" "$here"/*.h; echo "${@:2}"; } | cksum | cut -d ' ' -f 1)
   if [ ! -x "$program" ]; then
     mkdir -p "$cache"
     "$2" -O2 "$source" -o "$program.$$" "${@:3}" >&2 || return
     mv "$program.$$" "$program"
   fi
   echo "$program"
+}
+
+# Sets `libvips` to the library, and `vips_peer` to the program.
+prepare_libvips() {
+  libvips=${LIBVIPS:-$("$here/newest-libvips")}
+  if [[ $libvips == *.xz ]]; then
+    xz -dc "$libvips" >"$scratch/libvips.so"
+    libvips=$scratch/libvips.so
+  fi
+  # shellcheck disable=SC2034 # for the caller
+  vips_peer=$(compiled vips_peer.c "${CC:-cc}" -ldl -lpthread)
 }
 
 # find_photos FOLDER: sets the array `photos` to the JPEGs at its top.

@@ -1,133 +1,193 @@
 /* libvips thumbnails from memory to memory, one image a thread: the best case of any server built
  * on libvips (imgproxy, imaginary, sharp), with no HTTP cost.
  *
- *   vips_peer LIBVIPS.so THREADS SECONDS BOX '.jpg[Q=80,strip]' FILE...
+ *   vips_peer [-a] [-o FOLDER] LIBVIPS.so THREADS SECONDS BOX[,BOX...] '.jpg[Q=80,strip]' FILE...
  *
- * A BOX of 0 filters the whole picture instead: a blur of sigma 8, sharpening, and a sepia matrix.
- * The library is loaded by path, so that one binary measures Debian's build and sharp's. */
-#include "peer.h"
+ * Each further BOX is made from the one before. A BOX of 0 filters the whole picture instead: a
+ * blur of sigma 8, sharpening, and a sepia matrix. With 0 SECONDS each file is done once. With 0
+ * THREADS it works as vipsthumbnail does: one image at a time, on libvips's own threads.
+ *
+ *   -a  cuts out a soft-edged oval, in an alpha channel
+ *   -o  writes the results, as FOLDER/NAME-BOXxBOX.EXTENSION */
+#include "libvips.h"
 
-#include <dlfcn.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
+#include <unistd.h>
+
+enum { MAX_BOXES = 8 };
 
 typedef struct {
-    int (*thumbnail)(void *, size_t, void **, int, ...);
-    int (*write_to_buffer)(void *, const char *, void **, size_t *, ...);
-    void *(*open)(const void *, size_t, const char *, ...);
-    void *(*matrix)(int, int, const double *, int);
-    int (*blur)(void *, void **, double, ...), (*sharpen)(void *, void **, ...);
-    int (*recombine)(void *, void **, void *, ...);
-    void (*unref)(void *), (*release)(void *);
-    int (*version)(int);
-
+    libvips vips;
     input_file *files;
-    int file_count, box;
-    const char *format;
+    char **paths;
+    int file_count, boxes[MAX_BOXES], box_count;
+    const char *format, *folder;
+    int cuts_out;
     double deadline;
-    atomic_long next, bytes_out;
+    atomic_long next, done, bytes_out;
 } benchmark;
 
-static void *symbol(void *library, const char *name)
-{
-    void *found = dlsym(library, name);
-    if (!found)
-        errx(1, "%s", dlerror());
-    return found;
-}
-
-static void load_library(benchmark *run, const char *path)
-{
-    void *library = dlopen(path, RTLD_NOW);
-    if (!library)
-        errx(1, "%s", dlerror());
-    if (((int (*)(const char *))symbol(library, "vips_init"))("vips_peer") != 0)
-        errx(1, "libvips does not start");
-    ((void (*)(int))symbol(library, "vips_concurrency_set"))(1);
-    ((void (*)(int))symbol(library, "vips_cache_set_max"))(0);
-    run->thumbnail = symbol(library, "vips_thumbnail_buffer");
-    run->write_to_buffer = symbol(library, "vips_image_write_to_buffer");
-    run->open = symbol(library, "vips_image_new_from_buffer");
-    run->matrix = symbol(library, "vips_image_new_matrix_from_array");
-    run->blur = symbol(library, "vips_gaussblur");
-    run->sharpen = symbol(library, "vips_sharpen");
-    run->recombine = symbol(library, "vips_recomb");
-    run->unref = symbol(library, "g_object_unref");
-    run->release = symbol(library, "g_free");
-    run->version = symbol(library, "vips_version");
-}
-
-static int filter(const benchmark *run, const input_file *file, void **out)
+static int filter(const libvips *vips, const input_file *file, void **out)
 {
     static const double sepia[] = { .393, .769, .189, .349, .686, .168, .272, .534, .131 };
-    void *steps[4] = { run->matrix(3, 3, sepia, 9),
-                       run->open(file->bytes, file->size, "access=sequential", NULL) };
-    if (!steps[1] || run->blur(steps[1], &steps[2], 8, NULL) ||
-        run->sharpen(steps[2], &steps[3], "sigma", 1.0, NULL) ||
-        run->recombine(steps[3], out, steps[0], NULL))
+    void *steps[4] = { vips->matrix(3, 3, sepia, 9),
+                       vips->open(file->bytes, file->size, "access=sequential", NULL) };
+    if (!steps[1] || vips->blur(steps[1], &steps[2], 8, NULL) ||
+        vips->sharpen(steps[2], &steps[3], "sigma", 1.0, NULL) ||
+        vips->recombine(steps[3], out, steps[0], NULL))
         return -1;
     for (int i = 0; i < 4; i++)
-        run->unref(steps[i]);
+        vips->unref(steps[i]);
     return 0;
 }
 
-/* Returns the size of the result. */
-static long make_thumbnail(const benchmark *run, long index)
+/* Gives `next`, which takes the place of `image`. */
+static void *replace(const libvips *vips, void *image, void *next)
 {
-    const input_file *file = &run->files[index];
-    void *image, *encoded;
-    size_t size;
-    if ((run->box
-             ? run->thumbnail(file->bytes, file->size, &image, run->box, "height", run->box, NULL)
-             : filter(run, file, &image)) ||
-        run->write_to_buffer(image, run->format, &encoded, &size, NULL))
-        errx(1, "libvips failed on input %ld", index);
-    run->release(encoded);
-    run->unref(image);
-    return (long)size;
+    if (!next)
+        errx(1, "libvips failed: %s", vips->error());
+    if (image)
+        vips->unref(image);
+    return next;
+}
+
+static void *cut_out(const libvips *vips, void *image)
+{
+    const int width = vips->width(image), height = vips->height(image);
+    unsigned char *alpha = allocate(width, height);
+    for (int y = 0; y < height; y++) {
+        for (int x = 0; x < width; x++) {
+            const double u = 2.0 * x / width - 1, v = 2.0 * y / height - 1;
+            const double opacity = 4 * (1.25 - u * u - v * v);
+            alpha[y * width + x] = opacity < 0 ? 0 : opacity > 1 ? 255 : (int)(255 * opacity);
+        }
+    }
+    void *mask = vips->from_memory(alpha, (size_t)width * height, width, height, 1, 0);
+    void *joined = NULL;
+    vips->join(image, mask, &joined, NULL);
+    vips->unref(mask);
+    free(alpha);
+    return joined;
+}
+
+static void save(const benchmark *run, const char *source, int box, input_file result)
+{
+    const char *name = strrchr(source, '/') ? strrchr(source, '/') + 1 : source;
+    const size_t stem = strrchr(name, '.') ? (size_t)(strrchr(name, '.') - name) : strlen(name);
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%.*s-%dx%d%.*s", run->folder, (int)stem, name, box, box,
+             (int)strcspn(run->format, "["), run->format);
+    FILE *out = fopen(path, "wb");
+    if (!out || fwrite(result.bytes, 1, result.size, out) != result.size || fclose(out) != 0)
+        err(1, "%s", path);
+}
+
+/* Returns the size of the results. */
+static long make_thumbnails(const benchmark *run, long index)
+{
+    const libvips *vips = &run->vips;
+    const input_file file = run->files ? run->files[index] : read_input(run->paths[index]);
+    void *image = NULL;
+    long bytes = 0;
+    for (int i = 0; i < run->box_count; i++) {
+        const int box = run->boxes[i];
+        void *made = NULL;
+        if (!box)
+            filter(vips, &file, &made);
+        else if (image)
+            vips->shrink(image, &made, box, "height", box, NULL);
+        else
+            vips->thumbnail(file.bytes, file.size, &made, box, "height", box, "option_string",
+                            load_options(&file), NULL);
+        image = replace(vips, image, made);
+        if (run->cuts_out && i == 0)
+            image = replace(vips, image, cut_out(vips, image));
+        if (i + 1 < run->box_count)
+            image = replace(vips, image, vips->hold(image));
+
+        input_file result;
+        if (vips->write_to_buffer(image, run->format, (void **)&result.bytes, &result.size, NULL))
+            errx(1, "libvips failed on %s: %s", run->paths[index], vips->error());
+        if (run->folder)
+            save(run, run->paths[index], box, result);
+        bytes += (long)result.size;
+        vips->release(result.bytes);
+    }
+    vips->unref(image);
+    if (!run->files)
+        free(file.bytes);
+    return bytes;
 }
 
 static void *work(void *user)
 {
     benchmark *run = user;
-    while (now_s() < run->deadline || run->next < run->file_count)
-        run->bytes_out += make_thumbnail(run, run->next++ % run->file_count);
+    for (long turn; (turn = run->next++) < run->file_count || now_s() < run->deadline; run->done++)
+        run->bytes_out += make_thumbnails(run, turn % run->file_count);
     return NULL;
+}
+
+static void work_on_threads(benchmark *run, int count)
+{
+    pthread_t *threads = allocate(count, sizeof *threads);
+    for (int i = 1; i < count; i++) {
+        if (pthread_create(&threads[i], NULL, work, run) != 0)
+            errx(1, "cannot start a thread");
+    }
+    work(run);
+    for (int i = 1; i < count; i++)
+        pthread_join(threads[i], NULL);
+    free(threads);
+}
+
+static double cpu_s(void)
+{
+    return (double)clock() / CLOCKS_PER_SEC;
 }
 
 int main(int argc, char **argv)
 {
-    if (argc < 7)
-        errx(2, "usage: vips_peer LIBVIPS.so THREADS SECONDS BOX FORMAT FILE...");
-    benchmark run = { .file_count = argc - 6,
-                      .box = (int)read_number(argv[4], 0),
-                      .format = argv[5] };
-    load_library(&run, argv[1]);
-    run.files = allocate(run.file_count, sizeof *run.files);
-    for (int i = 0; i < run.file_count; i++)
-        run.files[i] = read_input(argv[6 + i]);
-    make_thumbnail(&run, 0);
-
-    const int thread_count = (int)read_number(argv[2], 1);
-    pthread_t *threads = allocate(thread_count, sizeof *threads);
-    const double start = now_s();
-    run.deadline = start + read_number(argv[3], 0);
-    for (int i = 0; i < thread_count; i++) {
-        if (pthread_create(&threads[i], NULL, work, &run) != 0)
-            errx(1, "cannot start a thread");
+    benchmark run = { 0 };
+    int flag;
+    while ((flag = getopt(argc, argv, "+ao:")) == 'a' || flag == 'o') {
+        run.cuts_out |= flag == 'a';
+        run.folder = flag == 'o' ? optarg : run.folder;
     }
-    for (int i = 0; i < thread_count; i++)
-        pthread_join(threads[i], NULL);
+    if (flag != -1 || argc - optind < 6)
+        errx(2, "usage: vips_peer [-a] [-o FOLDER] LIBVIPS.so THREADS SECONDS BOX FORMAT FILE...");
+    char **words = argv + optind;
+    const int threads = (int)read_number(words[1], 0);
+    const double seconds = read_number(words[2], 0);
+    for (char *rest = words[3]; rest && run.box_count < MAX_BOXES;)
+        run.boxes[run.box_count++] = (int)read_number(strsep(&rest, ","), 0);
+    run.format = words[4];
+    run.paths = words + 5;
+    run.file_count = argc - optind - 5;
+    run.vips = load_libvips(words[0]);
+    if (threads)
+        run.vips.set_threads(1);
+    if (seconds > 0) {
+        run.files = allocate(run.file_count, sizeof *run.files);
+        for (int i = 0; i < run.file_count; i++)
+            run.files[i] = read_input(run.paths[i]);
+        make_thumbnails(&run, 0);
+    }
+
+    const double start = now_s(), cpu_start = cpu_s();
+    run.deadline = start + seconds;
+    work_on_threads(&run, threads ? threads : 1);
 
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
-    printf("%.1f images/s, %ld bytes/image, %ld MiB peak, libvips %d.%d.%d\n",
-           (double)run.next / (now_s() - start), run.bytes_out / run.next, usage.ru_maxrss >> 10,
-           run.version(0), run.version(1), run.version(2));
-    for (int i = 0; i < run.file_count; i++)
+    printf("%.1f images/s, %ld bytes/image, %ld MiB peak, %.2f CPU ms/image, libvips %d.%d.%d\n",
+           (double)run.done / (now_s() - start), run.bytes_out / run.done, usage.ru_maxrss >> 10,
+           1000 * (cpu_s() - cpu_start) / (double)run.done, run.vips.version(0),
+           run.vips.version(1), run.vips.version(2));
+    for (int i = 0; run.files && i < run.file_count; i++)
         free(run.files[i].bytes);
     free(run.files);
-    free(threads);
     return 0;
 }
