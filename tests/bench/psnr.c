@@ -23,9 +23,8 @@ static picture read_picture(const libvips *vips, const char *path)
     const input_file file = read_input(path);
     void *stored = vips->open(file.bytes, file.size, load_options(&file), NULL), *image = NULL;
     size_t size = 0;
-    unsigned char *bytes = !stored || vips->orient(stored, &image, NULL)
-                               ? NULL
-                               : vips->write_to_memory(image, &size);
+    unsigned char *bytes =
+        !stored || vips->orient(stored, &image, NULL) ? NULL : vips->write_to_memory(image, &size);
     if (!bytes)
         errx(1, "%s: %s", path, vips->error());
     const int bands = vips->bands(image), height = vips->page_height(image);
