@@ -10,8 +10,10 @@ target_sources(imaging PRIVATE
   metadata/xmp.c
   palette.c
   palette_map.c
-  png_read.c
-  png_write.c
+  png/filters.c
+  png/read.c
+  png/whole.c
+  png/write.c
   rows.c
   sink.c
   sniff.c

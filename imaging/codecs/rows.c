@@ -26,13 +26,21 @@ void img_row_split(const img_image *out, size_t x, size_t y, const uint8_t *pixe
         img_row_gather(img_row(out, i, y) + x, pixels + i, out->layout.plane_count, count);
 }
 
-void img_row_join(uint8_t *restrict pixels, const img_image *image, size_t y)
+static inline void join(uint8_t *restrict pixels, const img_image *image, size_t y, unsigned planes)
 {
-    const size_t channels = image->layout.plane_count, width = image->layout.planes[0].width;
-    for (unsigned i = 0; i < channels; i++) {
-        const uint8_t *row = img_row(image, i, y);
-        for (size_t x = 0; x < width; x++)
-            pixels[x * channels + i] = row[x];
+    for (size_t x = 0; x < image->layout.planes[0].width; x++) {
+        for (unsigned i = 0; i < planes; i++)
+            pixels[x * planes + i] = img_row(image, i, y)[x];
+    }
+}
+
+void img_row_join(uint8_t *pixels, const img_image *image, size_t y)
+{
+    switch (image->layout.plane_count) {
+    case 1: join(pixels, image, y, 1); break;
+    case 2: join(pixels, image, y, 2); break;
+    case 3: join(pixels, image, y, 3); break;
+    default: join(pixels, image, y, 4);
     }
 }
 

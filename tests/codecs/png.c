@@ -3,6 +3,7 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "imaging/codecs/png/read.h"
 #include "imaging/codecs/sink.h"
 #include "tests/codecs/files.h"
 
@@ -44,7 +45,8 @@ static void pictures_and_profiles_come_back_exactly(void **state)
         const uint32_t most = i < 120 ? 10 : 300;
         const img_size size = { test_between(&random, 1, most), test_between(&random, 1, most) };
         const img_image picture = test_plain_picture(&random, i & 1, i & 2, size);
-        const img_encoding encoding = { IMG_PNG, .progressive = i & 4 };
+        const img_encoding encoding = { IMG_PNG, .progressive = i & 4,
+                                        .effort = (int)(i / 8 % 10) };
         const img_bytes file = test_encode(&picture, encoding, (img_span){ profile, 300 });
         test_assert_decodes_to(test_span(file), &picture);
 
@@ -194,6 +196,82 @@ static void compare_with_libpng(const img_image *got, const uint8_t *file)
     png_destroy_read_struct(&png, &info, NULL);
 }
 
+/* Noise as the lines of a file, in chunks of any size. Their filters are below `filters`. */
+static img_bytes noise_file(test_random *random, img_size size, unsigned planes, unsigned filters)
+{
+    const img_image picture = test_plain_picture(random, planes > 2, planes % 2 == 0, size);
+    const img_bytes model = test_encode(&picture, plain, no_profile);
+    const size_t line = 1 + size.width * planes, bytes = line * size.height;
+    uLongf total = compressBound(bytes);
+    uint8_t *lines = malloc(bytes), *packed = malloc(total);
+    require(lines && packed);
+    test_fill(random, lines, bytes);
+    for (size_t i = 0; i < bytes; i++)
+        lines[i] = i % line ? lines[i] & (size.width % 2 ? 0x83 : 0xFE) : lines[i] % filters;
+    require(compress2(packed, &total, lines, bytes, 1) == Z_OK);
+
+    img_bytes file =
+        with_chunk((img_span){ model.data, AFTER_HEADER }, AFTER_HEADER, "IEND", TEST_BYTES(""));
+    for (size_t done = 0, part; done < total; done += part) {
+        part = test_between(random, 0, total);
+        part = IMG_MIN(part, total - done);
+        const img_bytes longer = with_chunk(test_span(file), file.size - END_BYTES, "IDAT",
+                                            (img_span){ packed + done, part });
+        free(file.data);
+        file = longer;
+    }
+    free(lines);
+    free(packed);
+    free(model.data);
+    free(picture.data);
+    return file;
+}
+
+static void every_mix_of_filters_is_undone_the_quick_way(void **state)
+{
+    (void)state;
+    test_random random = { 7 };
+    for (unsigned i = 0; i < 400; i++) {
+        const img_size size = { test_between(&random, 1, 56), test_between(&random, 1, 50) };
+        const img_bytes file = noise_file(&random, size, 1 + i % 4, 5);
+        const img_probe probe = test_probe(test_span(file));
+        const img_image got = test_plain_picture(&random, probe.model, probe.alpha, size);
+        require(img_png_decode_whole(&probe, &got));
+        compare_with_libpng(&got, file.data);
+        free(got.data);
+        free(file.data);
+    }
+    const img_bytes file = noise_file(&random, (img_size){ 40, 40 }, 3, 6);
+    test_assert_damaged(test_span(file), "filter");
+    free(file.data);
+}
+
+static void libpng_reads_what_is_written(void **state)
+{
+    (void)state;
+    test_random random = { 8 };
+    static const unsigned colors[] = { 0, 2, 4, 16, 256 };
+    for (unsigned i = 0; i < 60; i++) {
+        const img_size small = { test_between(&random, 1, 70), test_between(&random, 1, 70) };
+        const img_size of_three_chunks = { 900, 800 };
+        const img_image picture =
+            test_plain_picture(&random, IMG_RGB, i & 1, i ? small : of_three_chunks);
+        if (!i)
+            test_fill(&random, picture.data, picture.layout.bytes);
+        img_encoding encoding = { IMG_PNG, .colors = colors[i % 5] };
+        const img_bytes in_order = test_encode(&picture, encoding, no_profile);
+        const img_image got = test_decode(test_span(in_order));
+        encoding.progressive = true;
+        const img_bytes interlaced = test_encode(&picture, encoding, no_profile);
+        compare_with_libpng(encoding.colors ? &got : &picture, in_order.data);
+        compare_with_libpng(&got, interlaced.data);
+        free(interlaced.data);
+        free(in_order.data);
+        free(got.data);
+        free(picture.data);
+    }
+}
+
 static void check_suite_file(const char *path, img_span file, void *user)
 {
     (void)user;
@@ -230,6 +308,8 @@ int main(void)
         cmocka_unit_test(harmless_flaws_are_accepted),
         cmocka_unit_test(a_profile_out_of_proportion_is_not_unpacked),
         cmocka_unit_test(damage_is_refused),
+        cmocka_unit_test(every_mix_of_filters_is_undone_the_quick_way),
+        cmocka_unit_test(libpng_reads_what_is_written),
         cmocka_unit_test(the_public_suite_is_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,18 +1,19 @@
-/* PNG in. libpng reads the chunks that make pixels. The others are read here, because libpng finds
- * late ones only by decoding the picture, and drops profiles that colour management can use. */
+/* PNG in. libpng reads the header, and the pixels that whole.c leaves to it. Other chunks are read
+ * here, because libpng finds late ones only by decoding the picture, and drops profiles that colour
+ * management can use. */
 #define ZLIB_CONST
 #include <png.h>
 #include <stdlib.h>
 #include <zlib.h>
 
-#include "imaging/codecs/bytes.h"
 #include "imaging/codecs/formats.h"
 #include "imaging/codecs/metadata/exif.h"
 #include "imaging/codecs/metadata/metadata.h"
+#include "imaging/codecs/png/chunks.h"
+#include "imaging/codecs/png/read.h"
 #include "imaging/codecs/rows.h"
 
 enum {
-    SIGNATURE_BYTES = 8,
     ICC_HEADER_BYTES = 128,
     TOLERANT_READ_BYTES = 128, /* a read that the file's end cuts short is lost whole */
 };
@@ -65,7 +66,7 @@ static void read_bytes(png_structp png, uint8_t *out, size_t size)
 
 static void read_header(reader *in)
 {
-    if (!IMG_HAS(in->rest, 0, "\x89PNG\r\n\x1a\n"))
+    if (!IMG_HAS(in->rest, 0, IMG_PNG_SIGNATURE))
         png_error(in->png, "its signature is wrong, as after a transfer in text mode");
     png_set_read_fn(in->png, &in->rest, read_bytes);
     png_set_user_limits(in->png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
@@ -149,7 +150,8 @@ static void describe(const reader *in, img_probe *probe)
     probe->progressive = png_get_interlace_type(in->png, in->info) != PNG_INTERLACE_NONE;
     /* libpng's two rows before scaling, ours after it, and zlib's window. */
     const size_t channels = img_model_planes(probe->model) + probe->alpha;
-    probe->decoder_bytes = (probe->bits == 16 ? 5 : 3) * channels * probe->size.width + (128 << 10);
+    const size_t by_rows = (probe->bits == 16 ? 5 : 3) * channels * probe->size.width + (128 << 10);
+    probe->decoder_bytes = IMG_MAX(by_rows, img_png_whole_bytes(probe));
 }
 
 static img_status read_guarded(reader *in, img_probe *probe, const img_image *pixels)
@@ -243,42 +245,23 @@ static img_status read_profile(img_span chunk, img_bytes *out, img_error *error)
     return IMG_OK;
 }
 
-typedef struct {
-    img_span type, data;
-} chunk;
-
-static bool next_chunk(img_span *rest, chunk *out)
-{
-    const uint8_t *head = img_take(rest, 8);
-    if (!head || !img_take(rest, (size_t)img_be32(head) + 4))
-        return false;
-    *out = (chunk){ { head + 4, 4 }, { head + 8, img_be32(head) } };
-    return !IMG_HAS(out->type, 0, "IEND");
-}
-
-static bool is_intact(const chunk *c)
-{
-    return crc32_z(0, c->type.data, 4 + c->data.size) == img_be32(c->data.data + c->data.size);
-}
-
 img_status img_png_probe(img_probe *probe, img_error *error)
 {
     const img_status status = read_file((reader){ .rest = probe->file }, probe, NULL, error);
     if (status)
         return status;
 
-    img_span rest = probe->file, profile = { 0 }, exif = { 0 }, xmp = { 0 };
-    img_take(&rest, SIGNATURE_BYTES);
+    img_span rest = img_png_chunks_of(probe->file), profile = { 0 }, exif = { 0 }, xmp = { 0 };
     unsigned frames = 0;
-    for (chunk c; next_chunk(&rest, &c);) {
+    for (img_png_chunk c; img_png_next_chunk(&rest, &c);) {
         if (IMG_HAS(c.type, 0, "fcTL"))
             frames++;
-        else if (IMG_HAS(c.type, 0, "iCCP") && !profile.size && is_intact(&c))
+        else if (IMG_HAS(c.type, 0, "iCCP") && !profile.size && img_png_is_intact(&c))
             profile = c.data;
-        else if (IMG_HAS(c.type, 0, "eXIf") && !exif.size && is_intact(&c))
+        else if (IMG_HAS(c.type, 0, "eXIf") && !exif.size && img_png_is_intact(&c))
             exif = c.data;
         else if (IMG_HAS(c.type, 0, "iTXt") && IMG_HAS(c.data, 0, "XML:com.adobe.xmp\0") &&
-                 is_intact(&c))
+                 img_png_is_intact(&c))
             xmp = c.data;
     }
     probe->exif = img_exif_start(exif);
@@ -289,8 +272,17 @@ img_status img_png_probe(img_probe *probe, img_error *error)
     return profile.size ? read_profile(profile, &probe->icc, error) : IMG_OK;
 }
 
-img_status img_png_decode(const img_probe *probe, const img_image *out, img_error *error)
+img_status img_png_decode_by_rows(const img_probe *probe, const img_image *out, img_error *error)
 {
     return read_file((reader){ .rest = probe->file, .tolerant = probe->tolerant }, NULL, out,
                      error);
+}
+
+img_status img_png_decode(const img_probe *probe, const img_image *out, img_error *error)
+{
+    if (img_png_decode_whole(probe, out))
+        return IMG_OK;
+    if (probe->tolerant) /* that attempt may have written anywhere */
+        img_image_blank(out);
+    return img_png_decode_by_rows(probe, out, error);
 }
