@@ -59,12 +59,13 @@ typedef struct {
     ce_buffer *follows;
     ce_job *const *after;
     size_t after_count;
+    const ce_cancellation *cancellation;
 } ce_gemm_params;
 
 /* As ce_submit: the job may be waited for, cancelled, or named in another's `after`, and `out` may
  * be NULL. The buffers are borrowed until it is done. After a failure c is undefined.
  *
- * Where memory is so short that k is cut into slices, a cancellation stops only the last slice, and
+ * Where memory is so short that k is cut into slices, ce_job_cancel stops only the last slice, and
  * a device that fails in mid-band fails the product. */
 ce_status ce_gemm_submit(ce_job **out, ce_matmul *, const ce_gemm_params *, ce_error *);
 

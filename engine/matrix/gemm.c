@@ -154,6 +154,7 @@ static ce_job_params job_for(chain *jobs, size_t index)
         .user = &jobs->slices[index],
         .devices = params->devices,
         .follows = params->follows,
+        .cancellation = params->cancellation,
     };
 }
 

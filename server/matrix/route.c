@@ -126,6 +126,7 @@ static void multiply(void *user, const ce_error *cause)
     ce_error error = cause->status ? *cause : work->error;
     gemm.done = finish;
     gemm.user = work;
+    gemm.cancellation = &work->request->cancellation;
     if (error.status || ce_gemm_submit(NULL, work->request->service->matmul, &gemm, &error))
         finish(work, &error);
 }
@@ -137,7 +138,8 @@ static void start(void *user)
                                 .cost = (double)work->claim.bytes,
                                 .host = load,
                                 .done = multiply,
-                                .user = work };
+                                .user = work,
+                                .cancellation = &work->request->cancellation };
     ce_error error;
     if (ce_submit(NULL, work->request->service->params.engine, &job, &error))
         finish(work, &error);
@@ -164,6 +166,7 @@ void srv_matmul_handle(srv_request *request)
     } else if (srv_request_suspend(request)) {
         const size_t bytes = product.operand_bytes + product.result_bytes;
         *work = (task){ request, budget, { bytes, start, .user = work }, .product = product };
+        work->claim.cancellation = &request->cancellation;
         img_budget_claim(budget, &work->claim);
     } else {
         free(work);

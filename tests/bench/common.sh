@@ -62,7 +62,7 @@ find_photos() {
 # Starts a server on a free port of loopback, and sets `server` and `port` once it is ready.
 start_server() {
   : >"$scratch/log"
-  "$IMGCL" serve --listen 127.0.0.1:0 2>>"$scratch/log" &
+  "$IMGCL" serve --listen 127.0.0.1:0 >/dev/null 2>>"$scratch/log" &
   server=$!
   local deadline=$((SECONDS + 300))
   until grep -q '^imgcl: ready' "$scratch/log"; do

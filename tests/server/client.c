@@ -96,11 +96,12 @@ client_reply client_read(int socket)
 {
     client_reply reply = client_read_head(socket);
     const char *length = strstr(reply.head, "\r\nContent-Length:");
-    require(length);
-    reply.size = strtoul(strchr(length, ':') + 1, NULL, 10);
+    require(length || reply.status == 204);
+    reply.size = length ? strtoul(strchr(length, ':') + 1, NULL, 10) : 0;
     reply.body = calloc(reply.size + 1, 1);
     require(reply.body);
-    assert_int_equal(recv(socket, reply.body, reply.size, MSG_WAITALL), reply.size);
+    if (reply.size)
+        assert_int_equal(recv(socket, reply.body, reply.size, MSG_WAITALL), reply.size);
     return reply;
 }
 
@@ -109,6 +110,22 @@ bool client_is_closed(int socket)
     char byte;
     const ssize_t got = recv(socket, &byte, 1, 0);
     return got == 0 || (got < 0 && errno == ECONNRESET);
+}
+
+double client_sum_metric(client_reply reply, const char *prefix)
+{
+    double sum = 0;
+    unsigned lines = 0;
+    for (char *rest = reply.body, *line; (line = strsep(&rest, "\n"));) {
+        if (strncmp(line, prefix, strlen(prefix)) == 0) {
+            sum += strtod(strrchr(line, ' '), NULL);
+            lines++;
+        }
+    }
+    free(reply.body);
+    if (!lines)
+        fail_msg("there is no metric %s", prefix);
+    return sum;
 }
 
 void assert_header(const client_reply *reply, const char *line)

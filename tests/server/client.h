@@ -28,6 +28,10 @@ client_reply client_read_head(int socket);
 client_reply client_read(int socket);
 bool client_is_closed(int socket); /* waits for that, or for a byte */
 
+/* The sum of the lines of /metrics that start with `prefix`, of which there must be some. Frees
+ * the reply. */
+double client_sum_metric(client_reply, const char *prefix);
+
 void assert_header(const client_reply *, const char *line);
 
 /* Each of these checks a reply and frees it. */

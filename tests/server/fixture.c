@@ -155,19 +155,7 @@ void fixture_open_requests(fixture *self, int *sockets, size_t count)
 
 double fixture_metric(fixture *self, const char *prefix)
 {
-    const client_reply reply = fixture_get(self, "/metrics");
-    double sum = 0;
-    unsigned lines = 0;
-    for (char *rest = reply.body, *line; (line = strsep(&rest, "\n"));) {
-        if (strncmp(line, prefix, strlen(prefix)) == 0) {
-            sum += strtod(strrchr(line, ' '), NULL);
-            lines++;
-        }
-    }
-    free(reply.body);
-    if (!lines)
-        fail_msg("there is no metric %s", prefix);
-    return sum;
+    return client_sum_metric(fixture_get(self, "/metrics"), prefix);
 }
 
 void fixture_await_metric(fixture *self, const char *prefix, double value)

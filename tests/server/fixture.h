@@ -50,7 +50,7 @@ void fixture_free_workers(fixture *);
 /* Holds the workers, and returns when `count` requests for RESIZE are in the pipeline. */
 void fixture_open_requests(fixture *, int *sockets, size_t count);
 
-/* The sum of the lines of /metrics that start with `prefix`, of which there must be some. */
+/* See client_sum_metric. */
 double fixture_metric(fixture *, const char *prefix);
 void fixture_await_metric(fixture *, const char *prefix, double value);
 

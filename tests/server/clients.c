@@ -1,0 +1,178 @@
+/* Clients that are slow, stall or leave, and requests that run out of time. */
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "tests/server/fixture.h"
+
+#define LEFT "imgcl_http_responses_total{status=\"499\""
+#define FAILED "imgcl_images_total{result=\"failed\""
+
+static const double BRIEF = 0.3; /* seconds */
+
+static void hang_up(fixture *self)
+{
+    while (self->socket_count)
+        close(self->sockets[--self->socket_count]);
+}
+
+static void assert_nothing_is_left(fixture *self)
+{
+    fixture_await_metric(self, "imgcl_http_requests_open", 1); /* the one that asks */
+    assert_true(fixture_metric(self, "imgcl_memory_used_bytes") == 0);
+}
+
+static void clients_that_hang_up_are_noticed_while_they_wait(void **state)
+{
+    const size_t size = ((fixture *)*state)->jpeg.size;
+    fixture *self = fixture_serve(state, (srv_params){ .upload_memory = 2 * size });
+    const double failed = fixture_metric(self, FAILED);
+    int working[2];
+    fixture_open_requests(self, working, IMG_COUNT(working));
+    for (int i = 0; i < 2; i++) {
+        const int socket = fixture_connect(self);
+        client_print(socket, RESIZE " HTTP/1.%d\r\nHost: x\r\nContent-Length: %zu\r\n\r\n", i,
+                     size);
+        client_send(socket, self->jpeg.data, 100);
+    }
+    fixture_await_metric(self, "imgcl_uploads_waiting", 2);
+
+    hang_up(self);
+    fixture_await_metric(self, "imgcl_http_connections", 1);
+    fixture_await_metric(self, LEFT, 4);
+    fixture_free_workers(self);
+    assert_nothing_is_left(self);
+    assert_true(fixture_metric(self, FAILED) == failed + 2); /* cancelled, not made */
+    assert_body(fixture_ask(self, RESIZE, "", self->jpeg), self->resized);
+}
+
+/* Corked, so that the last bytes and the close arrive as one event. */
+static void a_hang_up_in_mid_body_is_noticed_at_once(void **state)
+{
+    fixture *self = fixture_serve(state, (srv_params){ .timeout = 3600 });
+    for (size_t i = 0; i < 4; i++) {
+        const int socket = fixture_connect(self), on = 1;
+        setsockopt(socket, IPPROTO_TCP, TCP_CORK, &on, sizeof on);
+        client_send_head(socket, RESIZE, i % 2 ? CHUNKED : "Content-Length: 1000\r\n");
+        if (i >= 2)
+            client_send_chunks(socket, (img_span){ self->jpeg.data, 100 }, 100);
+        shutdown(socket, SHUT_WR);
+        assert_true(client_is_closed(socket));
+    }
+}
+
+static void a_client_that_has_only_finished_sending_is_served(void **state)
+{
+    fixture *self = fixture_serve(state, (srv_params){ 0 });
+    int socket;
+    fixture_open_requests(self, &socket, 1);
+    shutdown(socket, SHUT_WR);
+    assert_int_equal(client_read_head(socket).status, 100);
+    fixture_free_workers(self);
+    assert_body(client_read(socket), self->resized);
+}
+
+static void the_deadline_holds_while_every_worker_is_busy(void **state)
+{
+    const size_t size = ((fixture *)*state)->jpeg.size;
+    fixture *self =
+        fixture_serve(state, (srv_params){ .timeout = BRIEF, .upload_memory = 2 * size });
+    fixture_hold_workers(self);
+    int sockets[3]; /* two have memory, and one waits for it */
+    for (size_t i = 0; i < IMG_COUNT(sockets); i++)
+        client_request(sockets[i] = fixture_connect(self), RESIZE, "", self->jpeg);
+    for (size_t i = 0; i < IMG_COUNT(sockets); i++)
+        assert_problem(client_read(sockets[i]), 503, "timeout", "timeout");
+    fixture_free_workers(self);
+    assert_nothing_is_left(self);
+}
+
+static void a_connection_outlives_a_request_that_ran_out_of_time(void **state)
+{
+    fixture *self = fixture_serve(state, (srv_params){ .timeout = 1 });
+    const int socket = fixture_connect(self);
+    fixture_hold_workers(self);
+    client_request(socket, RESIZE, "", self->jpeg);
+    assert_problem(client_read(socket), 503, "timeout", "which is 1 s");
+    client_send_head(socket, "GET /healthz", "");
+    assert_text(client_read(socket), "ok");
+}
+
+/* Returns when the server has something to say. */
+static void trickle(int socket)
+{
+    struct pollfd answer = { .fd = socket, .events = POLLIN };
+    for (int sent = 0; !poll(&answer, 1, 20); sent++) {
+        require(sent < 3000);
+        send(socket, "x", 1, MSG_NOSIGNAL);
+    }
+}
+
+static void silent_and_trickling_clients_are_told_and_dropped(void **state)
+{
+    fixture *self = fixture_serve(state, (srv_params){ .timeout = BRIEF, .idle_seconds = BRIEF });
+    const int idle = fixture_connect(self), silent = fixture_connect(self);
+    client_announce(silent, RESIZE, "", MEGABYTE);
+    const char *const beginnings[] = { RESIZE
+                                       " HTTP/1.1\r\nHost: x\r\nContent-Length: 9999\r\n\r\n",
+                                       RESIZE " HTTP/1.1\r\nEndless: " };
+    for (size_t i = 0; i < IMG_COUNT(beginnings); i++) {
+        const int socket = fixture_connect(self);
+        client_print(socket, "%s", beginnings[i]);
+        trickle(socket);
+        assert_problem(client_read(socket), 503, "timeout", "too slowly");
+        assert_true(client_is_closed(socket));
+    }
+    const int wordy = fixture_connect(self); /* it never ends its first line */
+    trickle(wordy);
+    assert_true(client_is_closed(wordy));
+    assert_problem(client_read(silent), 503, "timeout", "too slowly");
+    assert_true(client_is_closed(silent));
+    assert_true(client_is_closed(idle));
+    assert_nothing_is_left(self);
+}
+
+static void a_stalled_upload_gives_way_when_others_wait(void **state)
+{
+    const size_t size = ((fixture *)*state)->jpeg.size;
+    fixture *self =
+        fixture_serve(state, (srv_params){ .timeout = 3600, .upload_memory = size * 3 / 2 });
+    const int stalled = fixture_connect(self);
+    client_announce(stalled, RESIZE, "", size);
+    fixture_await_metric(self, UPLOAD_BYTES, (double)size);
+    assert_body(fixture_ask(self, RESIZE, "", self->jpeg), self->resized);
+    assert_problem(client_read(stalled), 503, "timeout", "too slowly");
+}
+
+static void requests_that_wait_for_memory_count_against_the_queue(void **state)
+{
+    const size_t size = ((fixture *)*state)->jpeg.size;
+    fixture *self = fixture_serve(state, (srv_params){ .queue = 2, .upload_memory = size * 3 / 2 });
+    int sockets[2];
+    fixture_open_requests(self, sockets, 1);
+    client_request(sockets[1] = fixture_connect(self), RESIZE, "", self->jpeg);
+    fixture_await_metric(self, "imgcl_http_requests_queued", 2);
+    assert_problem(fixture_ask(self, RESIZE, "", self->jpeg), 503, "queue_full", "raise queue");
+    fixture_free_workers(self);
+    for (size_t i = 0; i < IMG_COUNT(sockets); i++)
+        assert_body(client_read(sockets[i]), self->resized);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        fixture_test(clients_that_hang_up_are_noticed_while_they_wait),
+        fixture_test(a_hang_up_in_mid_body_is_noticed_at_once),
+        fixture_test(a_client_that_has_only_finished_sending_is_served),
+        fixture_test(the_deadline_holds_while_every_worker_is_busy),
+        fixture_test(a_connection_outlives_a_request_that_ran_out_of_time),
+        fixture_test(silent_and_trickling_clients_are_told_and_dropped),
+        fixture_test(a_stalled_upload_gives_way_when_others_wait),
+        fixture_test(requests_that_wait_for_memory_count_against_the_queue),
+    };
+    return cmocka_run_group_tests(tests, fixture_create, fixture_destroy);
+}
