@@ -61,6 +61,12 @@ typedef struct {
     uint32_t top, right, bottom, left;
 } img_margins;
 
+/* What a trim cuts. */
+typedef struct {
+    bool given; /* if not, it is the top-left pixel's */
+    img_rgba color;
+} img_border_color;
+
 /* Stretched to 0 and 255. */
 typedef struct {
     uint8_t black, white;
@@ -93,9 +99,10 @@ typedef struct {
     bool progressive; /* interlaced, for PNG and GIF */
     img_subsampling subsampling;
     bool lossless;
-    unsigned colors;    /* of a palette, 2 to 256; 0: no palette, or 256 for a GIF */
-    int effort;         /* 0 to 9, or IMG_UNSET */
-    size_t max_bytes;   /* 0: no limit */
+    unsigned colors;      /* of a palette, 2 to 256; 0: no palette, or 256 for a GIF */
+    int effort;           /* 0 to 9, or IMG_UNSET */
+    unsigned min_quality; /* if not 0, max_bytes stops here, and a larger file is no error */
+    size_t max_bytes;     /* 0: no limit */
     unsigned accepted;  /* for IMG_FORMAT_AUTO: 1 << IMG_WEBP and 1 << IMG_AVIF, if they will do */
     img_span exif, xmp; /* borrowed, to be embedded. The pipeline finds them */
 } img_encoding;
@@ -106,16 +113,20 @@ typedef struct {
     img_summary summary; /* only in the pipeline's own outputs: IMG_PLANES of this instead */
 
     /* How the file is read. These count only in outputs, and are the same in all of them. */
-    int frame; /* IMG_UNSET: all */
+    int frame;       /* IMG_UNSET: all */
+    unsigned frames; /* of all, only so many; 0: no limit */
     bool tolerant, orient;
 
-    int trim;      /* the threshold, 0 to 255, or IMG_UNSET */
-    img_rect crop; /* none if its width is 0 */
-    double rotate; /* degrees clockwise, from 0 to under 360 */
+    int trim; /* the threshold, 0 to 255, or IMG_UNSET */
+    img_border_color trim_color;
+    img_flip trim_symmetry; /* along these axes, both ends lose as much as the lesser */
+    img_rect crop;          /* none if its width is 0 */
+    double rotate;          /* degrees clockwise, from 0 to under 360 */
     img_flip flip;
     img_size box; /* a side of 0 is derived from the other */
     img_fit fit;
     bool enlarge;
+    img_size window; /* if it has a width, the fitted picture is cut or padded to this */
     img_gravity gravity;
     double dpr;
     img_kernel kernel;

@@ -134,8 +134,16 @@ img_status img_probe_read(img_probe *out, img_span file, img_error *error)
 img_status img_probe_choose(img_probe *probe, const img_recipe *recipe, img_error *error)
 {
     probe->tolerant = recipe->count && recipe->outputs->tolerant;
-    if (!recipe->count || recipe->outputs->frame == IMG_UNSET)
+    if (!recipe->count)
         return IMG_OK;
+    if (recipe->outputs->frame == IMG_UNSET) {
+        const unsigned most = recipe->outputs->frames;
+        if (most && most < probe->frames) {
+            probe->frames = most;
+            probe->cut_short = false;
+        }
+        return IMG_OK;
+    }
     const unsigned frame = (unsigned)recipe->outputs->frame;
     if (frame >= probe->frames)
         return img_fail_option(error, "frame", "there is no frame %u: the image's last is frame %u",
@@ -182,6 +190,13 @@ unsigned *img_encoding_size_setting(img_encoding *encoding)
     return encoding->lossless ? NULL : &encoding->quality;
 }
 
+unsigned img_encoding_least_setting(const img_encoding *encoding)
+{
+    if (encoding->format == IMG_PNG || encoding->format == IMG_GIF)
+        return encoding->colors ? 2 : 1;
+    return encoding->lossless ? 1 : IMG_MIN(IMG_MAX(encoding->min_quality, 1), encoding->quality);
+}
+
 /* Tries the setting as it is, and then halves the range below it. */
 static img_status encode_within(const img_image *image, img_encoding encoding, img_span icc,
                                 img_bytes *out, img_error *error)
@@ -189,7 +204,8 @@ static img_status encode_within(const img_image *image, img_encoding encoding, i
     unsigned none = 1, *setting = img_encoding_size_setting(&encoding)
                                       ? img_encoding_size_setting(&encoding)
                                       : &none;
-    unsigned low = setting == &encoding.colors ? 2 : 1, high = *setting;
+    const unsigned lowest = img_encoding_least_setting(&encoding);
+    unsigned low = lowest, high = *setting;
     size_t least = SIZE_MAX;
     for (; low <= high; *setting = (low + high) / 2) {
         img_bytes tried = { 0 };
@@ -199,7 +215,7 @@ static img_status encode_within(const img_image *image, img_encoding encoding, i
             return error->status;
         }
         least = IMG_MIN(least, tried.size);
-        if (tried.size > encoding.max_bytes) {
+        if (tried.size > encoding.max_bytes && !(encoding.min_quality && *setting == lowest)) {
             high = *setting - 1;
             free(tried.data);
         } else {

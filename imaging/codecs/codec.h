@@ -54,7 +54,8 @@ img_status img_sniff(img_span file, img_format *out, img_error *);
 img_status img_probe_read(img_probe *out, img_span file, img_error *);
 void img_probe_clear(img_probe *);
 
-/* Takes on a recipe's `tolerant` and `frame`. With a frame chosen, the probe is that of a still. */
+/* Takes on a recipe's `tolerant`, `frame` and `frames`. With a frame chosen, the probe is that of a
+ * still. */
 img_status img_probe_choose(img_probe *, const img_recipe *, img_error *);
 
 /* Of other formats than GIF and WebP, only the first frame is read. */
@@ -87,6 +88,7 @@ bool img_encoding_is_slow(const img_encoding *);
 
 /* The setting that trades looks for size, or NULL. */
 unsigned *img_encoding_size_setting(img_encoding *);
+unsigned img_encoding_least_setting(const img_encoding *); /* how far that may fall, or 1 */
 
 /* Takes the planes that img_encoder_wants names. `icc` may be empty. To meet `max_bytes` it lowers
  * the quality, or a palette's colours. */

@@ -10,7 +10,7 @@ img_summary img_spec_wants(const img_spec *spec)
 {
     if (spec->trim != IMG_UNSET)
         return IMG_EXTREMES;
-    if (spec->gravity.smart && spec->fit == IMG_COVER)
+    if (spec->gravity.smart && (spec->fit == IMG_COVER || spec->window.width))
         return IMG_INTEREST;
     return spec->normalize ? IMG_HISTOGRAM : IMG_NO_SUMMARY;
 }
@@ -37,24 +37,22 @@ void img_question_make(img_spec *question, const img_spec *spec, const img_spec 
     question->summary = summary;
 }
 
-/* The fraction that `cover` keeps of the one axis that it may cut. */
-static double kept_by_cover(const img_spec *spec, img_size picture, bool *vertical)
+/* The fraction of one side of the picture that the fit keeps. */
+static double kept_along(const img_spec *spec, img_size picture, unsigned side)
 {
     img_geometry geometry = img_geometry_start(picture, 1);
     img_error too_large; /* which the plan will say */
-    *vertical = false;
     if (img_geometry_fit(&geometry, spec, UINT64_MAX, &too_large))
         return 1;
-    const img_axis *x = &geometry.axes[IMG_X], *y = &geometry.axes[IMG_Y];
-    const double across = x->pixels * x->step / x->count, down = y->pixels * y->step / y->count;
-    *vertical = down < across;
-    return IMG_MIN(across, down);
+    const img_axis *axis = &geometry.axes[side];
+    const double kept = axis->pixels * axis->step / axis->count;
+    return kept < 1 - 1e-9 ? kept : 1;
 }
 
 bool img_spec_skip(img_spec *spec, img_size picture)
 {
-    bool vertical;
-    if (img_spec_wants(spec) != IMG_INTEREST || kept_by_cover(spec, picture, &vertical) < 1 - 1e-9)
+    if (img_spec_wants(spec) != IMG_INTEREST || kept_along(spec, picture, IMG_X) < 1 ||
+        kept_along(spec, picture, IMG_Y) < 1)
         return false;
     spec->gravity.smart = false;
     return true;
@@ -74,9 +72,11 @@ static img_status answer_trim(img_spec *spec, img_rect content, img_error *error
 
 static void answer_gravity(img_spec *spec, const img_image *interest, img_size picture)
 {
-    bool vertical;
-    const double kept = kept_by_cover(spec, picture, &vertical);
-    *(vertical ? &spec->gravity.y : &spec->gravity.x) = img_find_focus(interest, vertical, kept);
+    const double across = kept_along(spec, picture, IMG_X), down = kept_along(spec, picture, IMG_Y);
+    if (across < 1)
+        spec->gravity.x = img_find_focus(interest, false, across);
+    if (down < 1)
+        spec->gravity.y = img_find_focus(interest, true, down);
     spec->gravity.smart = false;
 }
 
@@ -84,8 +84,7 @@ img_status img_spec_answer(img_spec *spec, const img_image *summary, img_size pi
                            img_error *error)
 {
     switch (img_spec_wants(spec)) {
-    case IMG_EXTREMES:
-        return answer_trim(spec, img_find_content(summary, picture, spec->trim), error);
+    case IMG_EXTREMES: return answer_trim(spec, img_find_content(summary, picture, spec), error);
     case IMG_INTEREST: answer_gravity(spec, summary, picture); break;
     case IMG_HISTOGRAM:
         spec->levels = img_find_levels(summary);

@@ -9,18 +9,39 @@
 /* Stretching a narrower range of lightness would show nothing but noise. */
 enum { NARROWEST_RANGE = 4 };
 
+enum { ALPHA = 3, CHANNELS };
+
 typedef struct {
     const img_image *extremes;
     int threshold;
+    int color[CHANNELS]; /* multiplied by alpha, as the extremes are */
 } border;
+
+/* Grey stands for each colour, and a picture without alpha is opaque. */
+static int extreme(const img_image *extremes, unsigned channel, uint32_t stripe, size_t place)
+{
+    const unsigned colors = img_model_planes(extremes->layout.model);
+    if (channel == ALPHA && !extremes->layout.alpha)
+        return 255;
+    return img_row(extremes, channel == ALPHA ? colors : channel % colors, stripe)[place];
+}
+
+static border border_of(const img_image *extremes, const img_spec *spec)
+{
+    const img_rgba given = spec->trim_color.color;
+    border b = { extremes, spec->trim, { given.r, given.g, given.b, 255 } };
+    for (unsigned channel = 0; channel < CHANNELS; channel++)
+        b.color[channel] = spec->trim_color.given ? (b.color[channel] * given.a + 127) / 255
+                                                  : extreme(extremes, channel, 0, EXTREMES_CORNER);
+    return b;
+}
 
 /* `low` and `high` are places in a row of extremes. */
 static bool stands_out(const border *b, uint32_t stripe, size_t low, size_t high)
 {
-    for (unsigned plane = 0; plane < b->extremes->layout.plane_count; plane++) {
-        const int corner = img_row(b->extremes, plane, 0)[EXTREMES_CORNER];
-        const uint8_t *row = img_row(b->extremes, plane, stripe);
-        if (corner - row[low] > b->threshold || row[high] - corner > b->threshold)
+    for (unsigned channel = 0; channel < CHANNELS; channel++) {
+        if (b->color[channel] - extreme(b->extremes, channel, stripe, low) > b->threshold ||
+            extreme(b->extremes, channel, stripe, high) - b->color[channel] > b->threshold)
             return true;
     }
     return false;
@@ -43,7 +64,7 @@ static bool column_stands_out(const border *b, uint32_t x)
     return false;
 }
 
-static void trim_axis(const border *b, bool (*is_content)(const border *, uint32_t),
+static void trim_axis(const border *b, bool (*is_content)(const border *, uint32_t), bool symmetric,
                       uint32_t *first, uint32_t *count)
 {
     uint32_t begin = 0, end = *count;
@@ -53,16 +74,18 @@ static void trim_axis(const border *b, bool (*is_content)(const border *, uint32
         return;
     while (!is_content(b, end - 1))
         end--;
-    *first = begin;
-    *count = end - begin;
+    *first = symmetric ? IMG_MIN(begin, *count - end) : begin;
+    *count = (symmetric ? *count - *first : end) - *first;
 }
 
-img_rect img_find_content(const img_image *extremes, img_size picture, int threshold)
+img_rect img_find_content(const img_image *extremes, img_size picture, const img_spec *spec)
 {
-    const border b = { extremes, threshold };
+    const border b = border_of(extremes, spec);
     img_rect content = { 0, 0, picture.width, picture.height };
-    trim_axis(&b, column_stands_out, &content.x, &content.width);
-    trim_axis(&b, row_stands_out, &content.y, &content.height);
+    trim_axis(&b, column_stands_out, spec->trim_symmetry & IMG_FLIP_HORIZONTAL, &content.x,
+              &content.width);
+    trim_axis(&b, row_stands_out, spec->trim_symmetry & IMG_FLIP_VERTICAL, &content.y,
+              &content.height);
     return content;
 }
 

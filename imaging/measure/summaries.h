@@ -4,8 +4,8 @@
 
 #include "imaging/recipe.h"
 
-/* All but a border within the threshold of the top-left pixel; all, if nothing else is there. */
-img_rect img_find_content(const img_image *extremes, img_size picture, int threshold);
+/* All but the border that the spec trims; all, if nothing else is there. */
+img_rect img_find_content(const img_image *extremes, img_size picture, const img_spec *);
 
 /* The 1st and 99th percentiles of lightness; 0 and 255 for a flat picture. */
 img_levels img_find_levels(const img_image *histogram);

@@ -17,7 +17,8 @@ img_pass img_median_pass(img_shape, unsigned window);
 img_pass img_convolve_pass(img_shape, const img_convolution *); /* which it borrows */
 img_pass img_sharpen_pass(img_shape, double sigma);
 
-/* Borrows the overlay's planes. The input is RGB unless they are grey. */
+/* Borrows the overlay's planes. The input is RGB unless they are grey. If none of it would show,
+ * the stamp's place is empty, and the pass must be left out. */
 img_pass img_overlay_pass(img_shape, const img_overlay *);
 
 /* Its result is no picture, so it ends a chain. */

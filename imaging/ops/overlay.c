@@ -50,9 +50,11 @@ static overlay_task describe(const img_pass_item *item, img_resample_batch *resi
 {
     const img_stamp *stamp = &item->pass->stamp;
     const img_rect place = stamp->place;
-    const uint32_t top = IMG_MAX(item->rows.begin, place.y);
-    const uint32_t bottom = IMG_MIN(item->rows.end, place.y + place.height);
-    overlay_task task = { img_pass_describe(item), .opacity = stamp->opacity };
+    const img_range reach = stamp->period.height ? (img_range){ 0, UINT32_MAX } : item->rows;
+    const uint32_t top = IMG_MAX(reach.begin, place.y);
+    const uint32_t bottom = IMG_MIN(reach.end, place.y + place.height);
+    overlay_task task = { img_pass_describe(item), .period_x = stamp->period.width,
+                          .period_y = stamp->period.height, .opacity = stamp->opacity };
     if (top >= bottom)
         return task;
 
@@ -88,33 +90,58 @@ static void record(ce_band *band, ce_program *program, const img_pass_item *item
 const img_op img_overlay_op = { img_pass_same_rows, cost,         record,
                                 place_tables,       write_tables, scratch_bytes };
 
-/* Along one axis: the filter for the part that shows, and in `at` where that part starts. */
-static img_filter fit_axis(uint32_t samples, double scale, uint32_t room, double gravity,
-                           uint32_t *at)
+/* One axis of the overlay on the picture. */
+typedef struct {
+    img_filter filter; /* for the part that shows */
+    uint32_t at, period;
+} stamp_axis;
+
+static stamp_axis place_axis(uint32_t samples, double side, double start, double room,
+                             double period)
 {
-    const double side = fmax(floor(samples * scale + 0.5), 1), step = samples / side;
-    const double start = floor(gravity * (room - side));
-    *at = (uint32_t)fmax(start, 0);
-    return (img_filter){ fmax(-start, 0) * step,
-                         step,
-                         (uint32_t)fmin(side, room),
-                         { 0, samples },
-                         .kernel = IMG_LANCZOS3 };
+    const double step = samples / side;
+    img_filter filter = { 0, step, (uint32_t)side, { 0, samples }, .kernel = IMG_LANCZOS3 };
+    if (period) {
+        /* Of the first tile that ends inside the picture or beyond it. */
+        start -= period * floor((start + side - 1) / period);
+        if (start + period < room)
+            return (stamp_axis){ filter, (uint32_t)(start < 0 ? start + period : start),
+                                 (uint32_t)period };
+    }
+    const double begin = fmin(fmax(start, 0), room), end = fmin(start + side, room);
+    filter.start = (begin - start) * step;
+    filter.count = (uint32_t)fmax(end - begin, 0);
+    return (stamp_axis){ filter, .at = (uint32_t)begin };
+}
+
+static img_size size_on(img_size room, const img_overlay *overlay)
+{
+    if (overlay->size.width)
+        return overlay->size;
+    const img_plane *own = overlay->planes->layout.planes;
+    const double fitting = fmin((double)room.width / own->width, (double)room.height / own->height);
+    const double scale = overlay->scale ? overlay->scale * fitting : 1;
+    return (img_size){ (uint32_t)fmax(floor(own->width * scale + 0.5), 1),
+                       (uint32_t)fmax(floor(own->height * scale + 0.5), 1) };
 }
 
 img_pass img_overlay_pass(img_shape shape, const img_overlay *overlay)
 {
     const img_layout *layout = &overlay->planes->layout;
-    const img_size own = { layout->planes->width, layout->planes->height }, room = shape.size;
-    const double fitting = fmin((double)room.width / own.width, (double)room.height / own.height);
-    const double scale = overlay->scale ? overlay->scale * fitting : 1;
-
-    img_stamp stamp = { overlay->planes, .opacity = (uint8_t)lround(overlay->opacity * 255) };
-    const img_filter x = fit_axis(own.width, scale, room.width, overlay->gravity.x, &stamp.place.x);
-    const img_filter y =
-        fit_axis(own.height, scale, room.height, overlay->gravity.y, &stamp.place.y);
-    stamp.place.width = x.count;
-    stamp.place.height = y.count;
-    stamp.resize = img_resize_make(layout->plane_count, layout->alpha, x, y);
+    const img_size room = shape.size, size = size_on(room, overlay);
+    const double width = size.width, height = size.height;
+    const double left = floor(overlay->gravity.x * (room.width - width)) + overlay->offset.x;
+    const double top = floor(overlay->gravity.y * (room.height - height)) + overlay->offset.y;
+    const stamp_axis x = place_axis(layout->planes->width, width, left, room.width,
+                                    overlay->repeat ? width + overlay->gap.width : 0);
+    const stamp_axis y = place_axis(layout->planes->height, height, top, room.height,
+                                    overlay->repeat ? height + overlay->gap.height : 0);
+    const img_stamp stamp = {
+        .planes = overlay->planes,
+        .resize = img_resize_make(layout->plane_count, layout->alpha, x.filter, y.filter),
+        .place = { x.at, y.at, x.filter.count, y.filter.count },
+        .period = { x.period, y.period },
+        .opacity = (uint8_t)lround(overlay->opacity * 255),
+    };
     return (img_pass){ &img_overlay_op, shape, shape, .stamp = stamp };
 }

@@ -38,8 +38,9 @@ typedef struct {
 
 typedef struct {
     const img_image *planes;
-    img_resize resize; /* makes the part that shows */
+    img_resize resize; /* makes the part that shows, or along an axis that repeats, a whole tile */
     img_rect place;
+    img_size period; /* from one tile to the next, and above the place's start; 0: no other shows */
     uint8_t opacity;
 } img_stamp;
 

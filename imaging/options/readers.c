@@ -75,6 +75,26 @@ bool img_as_color(const img_option *option, img_text text, void *field)
     return img_read_color(text, field);
 }
 
+bool img_as_border_color(const img_option *option, img_text text, void *field)
+{
+    img_border_color *border = field;
+    unsigned corner;
+    *border = (img_border_color){ .given = !img_read_word(text, option->words, &corner) };
+    return !border->given || img_read_color(text, &border->color);
+}
+
+/* One number stands for both. */
+bool img_as_pair(const img_option *option, img_text text, void *field)
+{
+    double numbers[2];
+    const size_t count = img_read_reals(text, option->min, option->max, numbers, 2);
+    if (!count)
+        return false;
+    const double x = numbers[0], y = numbers[count - 1];
+    memcpy(field, &(img_offset){ (int32_t)x, (int32_t)y }, sizeof(img_offset));
+    return x == floor(x) && y == floor(y);
+}
+
 /* What lies left of the picture or above it is clipped here, as the plan clips the other sides. */
 bool img_as_rectangle(const img_option *option, img_text text, void *field)
 {

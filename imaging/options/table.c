@@ -32,6 +32,8 @@ enum { MAX_SIDE = 1000000, MAX_COORDINATE = 1000000000, MAX_DEGREES = 36000, MAX
 #define KIND_bytes .type = IMG_TYPE_BYTES
 #define KIND_name .type = IMG_TYPE_TEXT
 #define KIND_color .type = IMG_TYPE_COLOR
+#define KIND_border_color .type = IMG_TYPE_COLOR
+#define KIND_pair .type = IMG_TYPE_NUMBERS
 #define KIND_rectangle .type = IMG_TYPE_RECTANGLE
 #define KIND_point .type = IMG_TYPE_POINT
 #define KIND_convolution .type = IMG_TYPE_NUMBERS
@@ -52,10 +54,17 @@ enum { MAX_SIDE = 1000000, MAX_COORDINATE = 1000000000, MAX_DEGREES = 36000, MAX
     { "topleft", 0 }, { "topright", 2 }, { "bottomleft", 6 }, { "bottomright", 8 }, \
     { "lefttop", 0 }, { "righttop", 2 }, { "leftbottom", 6 }, { "rightbottom", 8 }
 
+#define AXES \
+    { "none", IMG_FLIP_NONE }, { "horizontal", IMG_FLIP_HORIZONTAL }, \
+    { "vertical", IMG_FLIP_VERTICAL }, { "both", IMG_FLIP_BOTH }
+
 const img_option img_option_table[] = {
     { HEADING("Reading the file"),
       ABOUT("frame", "all, or a frame's number from 0", "Keep an animation, or take one frame"),
       FIELD(whole, frame), RANGE(0, MAX_COORDINATE), WORDS({ "all", IMG_UNSET }),
+      .scope = IMG_OF_INPUT, DEFAULT("all") },
+    { ABOUT("frames", "all, or a whole number from 1", "Keep only so many frames of an animation"),
+      FIELD(whole, frames), RANGE(1, MAX_COORDINATE), WORDS({ "all", 0 }),
       .scope = IMG_OF_INPUT, DEFAULT("all") },
     { ABOUT("tolerant", "false or true", "Decode what is there of a damaged file"),
       BOOLEAN(tolerant), .scope = IMG_OF_INPUT },
@@ -66,14 +75,18 @@ const img_option img_option_table[] = {
       ABOUT("trim", "off, or a threshold from 0 to 255; alone, 10", "Cut a uniform border"),
       FIELD(whole, trim), RANGE(0, 255), WORDS({ "off", IMG_UNSET }), ALONE("10", "off"),
       USUAL(0, 100) },
+    { ABOUT("trim-color", "corner, a CSS colour name, or 3, 4, 6 or 8 hex digits",
+            "The colour that trim cuts; by default, the top-left pixel's"),
+      FIELD(border_color, trim_color), WORDS({ "corner", 0 }), DEFAULT("corner") },
+    { ABOUT("trim-symmetry", "none, horizontal, vertical or both",
+            "Trim opposite sides equally, so that the centre stays"),
+      FIELD(choice, trim_symmetry), WORDS(AXES), DEFAULT("none") },
     { ABOUT("crop", "X,Y,W,H in whole pixels, on the picture", "Keep only this rectangle"),
       FIELD(rectangle, crop), RANGE(-MAX_COORDINATE, MAX_COORDINATE), COMMON },
     { ABOUT("rotate", "0, or any angle in degrees", "Turn clockwise"),
       FIELD(angle, rotate), DEFAULT("0"), COMMON },
     { ABOUT("flip", "none, horizontal, vertical or both", "Mirror the picture"),
-      FIELD(choice, flip),
-      WORDS({ "none", IMG_FLIP_NONE }, { "horizontal", IMG_FLIP_HORIZONTAL },
-            { "vertical", IMG_FLIP_VERTICAL }, { "both", IMG_FLIP_BOTH }), DEFAULT("none") },
+      FIELD(choice, flip), WORDS(AXES), DEFAULT("none") },
 
     { HEADING("Resizing"),
       ABOUT("width", SIDE_VALUES, "Width of the box to fit; a list makes several sizes"),
@@ -151,6 +164,13 @@ const img_option img_option_table[] = {
     { ABOUT("overlay-gravity", "center, north, northeast ... northwest, or X,Y from 0 to 1",
             "Where the overlay goes"),
       PLACE(overlay.gravity), DEFAULT("center") },
+    { ABOUT("overlay-offset", "0, or X,Y in whole pixels",
+            "Moves the overlay right and down from there; negative is left and up"),
+      FIELD(pair, overlay.offset), RANGE(-MAX_SIDE, MAX_SIDE), DEFAULT("0") },
+    { ABOUT("overlay-repeat", "false or true", "Tile the whole picture with the overlay"),
+      BOOLEAN(overlay.repeat) },
+    { ABOUT("overlay-gap", "0, or whole pixels, or X,Y", "The space between tiles"),
+      FIELD(pair, overlay.gap), RANGE(0, MAX_SIDE), DEFAULT("0") },
     { ABOUT("overlay-opacity", "1, or a number from 0 to 1", "How strongly the overlay shows"),
       FIELD(real, overlay.opacity), RANGE(0, 1), DEFAULT("1"), USUAL(0, 1) },
     { ABOUT("overlay-scale", "0 for its own size, or a number up to 1",
@@ -188,6 +208,10 @@ const img_option img_option_table[] = {
     { ABOUT("max-bytes", "0 for no limit, or a size such as 50000, 200K or 1.5M",
             "Lower the quality until the file fits"),
       FIELD(bytes, encoding.max_bytes), .scope = IMG_OF_OUTPUT, DEFAULT("0") },
+    { ABOUT("min-quality", "off, or a whole number from 1 to 100",
+            "Where max-bytes stops lowering the quality; a larger file is then no error"),
+      FIELD(whole, encoding.min_quality), RANGE(1, 100), WORDS({ "off", 0 }),
+      .scope = IMG_OF_OUTPUT, DEFAULT("off") },
     { ABOUT("profile", "srgb or keep", "Convert to sRGB, or keep the pixels and their profile"),
       FIELD(choice, profile), .scope = IMG_OF_OUTPUT,
       WORDS({ "srgb", IMG_PROFILE_SRGB }, { "keep", IMG_PROFILE_KEEP }), DEFAULT("srgb") },

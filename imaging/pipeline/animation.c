@@ -177,8 +177,11 @@ static img_status lower_quality(reel *output, img_error *error)
     img_flight *flight = output->animation->flight;
     img_encoding *encoding = &flight->plan->outputs[output->slot - flight->slots].encoding;
     unsigned *setting = img_encoding_size_setting(encoding);
-    const unsigned least = setting == &encoding->colors ? 2 : 1;
-    if (!setting || *setting == least)
+    const unsigned least = img_encoding_least_setting(encoding);
+    const bool exhausted = !setting || *setting == least;
+    if (exhausted && encoding->min_quality)
+        return IMG_OK;
+    if (exhausted)
         return img_fail_option(
             error, "max-bytes",
             "max-bytes is %zu, but this animation takes more:%s resize it, pick a "

@@ -117,7 +117,8 @@ img_status img_geometry_fit(img_geometry *out, const img_spec *spec, uint64_t ma
 {
     img_axis *x = shown(out, IMG_X), *y = shown(out, IMG_Y);
     const fitting sizes = fit((double[]){ x->count, y->count }, spec);
-    const double width = sizes.canvas[IMG_X], height = sizes.canvas[IMG_Y];
+    const double width = spec->window.width ? spec->window.width : sizes.canvas[IMG_X];
+    const double height = spec->window.width ? spec->window.height : sizes.canvas[IMG_Y];
     if (img_check_pixels(width, height, max_pixels, error))
         return error->status;
 

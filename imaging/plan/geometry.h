@@ -24,7 +24,7 @@ img_geometry img_geometry_start(img_size stored, unsigned orientation);
 img_status img_geometry_crop(img_geometry *, img_rect, img_error *);
 void img_geometry_turn(img_geometry *, unsigned quarters, img_flip then);
 
-/* Comes last, and fills in the rest from the spec's box, fit, enlarge, gravity and dpr. */
+/* Comes last, and fills in the rest from the spec's box, fit, enlarge, window, gravity and dpr. */
 img_status img_geometry_fit(img_geometry *, const img_spec *, uint64_t max_pixels, img_error *);
 
 /* Refuses an output, or a picture on the way to one, that is too large. */

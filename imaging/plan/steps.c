@@ -85,7 +85,7 @@ static void add_geometry(img_builder *builder, const img_spec *spec, img_rgba ba
     add_rotation(builder, spec->rotate, background);
     if (spec->flip)
         img_builder_turn(builder, 0, spec->flip);
-    if (spec->box.width || spec->box.height)
+    if (spec->box.width || spec->box.height || spec->window.width)
         img_builder_resize(builder, spec, background);
 }
 
@@ -104,6 +104,14 @@ static void add_neighborhoods(img_builder *builder, const img_spec *spec)
         img_builder_add(builder, img_convolve_pass(img_builder_settle(builder), &spec->convolve));
 }
 
+static void add_overlay(img_builder *builder, const img_overlay *overlay)
+{
+    builder->gray &= overlay->planes->layout.model == IMG_GRAY;
+    const img_pass pass = img_overlay_pass(img_builder_settle(builder), overlay);
+    if (img_rect_area(pass.stamp.place))
+        img_builder_add(builder, pass);
+}
+
 void img_add_step(img_builder *builder, const img_spec *spec, bool flattens)
 {
     /* A see-through background would otherwise be flattened on to itself, and count twice. */
@@ -118,10 +126,8 @@ void img_add_step(img_builder *builder, const img_spec *spec, bool flattens)
     img_builder_pad(builder, spec->pad, background);
     if (spec->radius)
         img_builder_round(builder, spec->radius);
-    if (spec->overlay.planes) {
-        builder->gray &= spec->overlay.planes->layout.model == IMG_GRAY;
-        img_builder_add(builder, img_overlay_pass(img_builder_settle(builder), &spec->overlay));
-    }
+    if (spec->overlay.planes)
+        add_overlay(builder, &spec->overlay);
     if (flattens)
         img_builder_flatten(builder, matte);
 }

@@ -25,6 +25,7 @@ typedef struct {
     row_task base;
     plane_set stamp;                   /* the rows of it that lie in the target's */
     uint32_t left, top, columns, rows; /* where those are */
+    uint32_t period_x, period_y;       /* as in img_stamp. Repeating rows are all there */
     uint32_t opacity, unused;
 } overlay_task;
 

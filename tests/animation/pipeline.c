@@ -101,6 +101,9 @@ static void one_frame_can_be_picked(void **state)
         img_result_destroy(&result);
         free(got.pixels);
     }
+    assert_int_equal(frames_made(*state, file, "frames=1"), 1);
+    assert_int_equal(frames_made(*state, file, "frames=4"), 4);
+    assert_int_equal(frames_made(*state, file, "frames=7"), 6);
     assert_refused(*state, file, "frame=6", IMG_BAD_OPTION, "last is frame 5");
 
     img_result *still = test_rig_run(*state, file, "format=auto&frame=2");
@@ -185,6 +188,7 @@ static void max_bytes_costs_colors(void **state)
     assert_in_range(held->outputs->file.size, most / 2, most);
     assert_int_equal(frames_of(held->outputs->file), 10);
     assert_refused(*state, file, "max-bytes=100", IMG_BAD_OPTION, "max-bytes");
+    assert_int_equal(frames_made(*state, file, "max-bytes=100&min-quality=10"), 10);
     img_result_destroy(&free_size);
     img_result_destroy(&held);
     free(file.data);

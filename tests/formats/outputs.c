@@ -116,6 +116,14 @@ static void max_bytes_is_met_or_named(void **state)
     test_assert_refused(*state, test_span(png), "format=jpeg&max-bytes=100", IMG_BAD_OPTION,
                         "max-bytes is 100");
     test_assert_refused(*state, test_span(png), "max-bytes=100", IMG_BAD_OPTION, "set colors");
+
+    const img_bytes floored =
+        test_convert(*state, test_span(png), "format=jpeg&max-bytes=100&min-quality=12");
+    const img_bytes plain = test_convert(*state, test_span(png), "format=jpeg&quality=12");
+    require(floored.size == plain.size);
+    assert_memory_equal(floored.data, plain.data, plain.size);
+    free(floored.data);
+    free(plain.data);
     free(png.data);
 }
 

@@ -112,11 +112,20 @@ static int convolve(const reference_input *r, unsigned plane, uint32_t x, uint32
     return clamp((sum + divisor / 2) / divisor, 255);
 }
 
+static uint32_t place_in_tile(uint32_t pixel, uint32_t start, uint32_t period)
+{
+    int64_t place = (int64_t)pixel - start;
+    while (period && place < 0)
+        place += period;
+    return (uint32_t)(period ? place % period : place);
+}
+
 static int overlay(const reference_input *r, unsigned plane, uint32_t x, uint32_t y)
 {
     const img_stamp *stamp = &r->pass->stamp;
     const img_layout *layout = &stamp->planes->layout;
-    const uint32_t column = x - stamp->place.x, row = y - stamp->place.y;
+    const uint32_t column = place_in_tile(x, stamp->place.x, stamp->period.width);
+    const uint32_t row = place_in_tile(y, stamp->place.y, stamp->period.height);
     const int own = sample(r->in, plane, x, y);
     if (column >= stamp->place.width || row >= stamp->place.height)
         return own;

@@ -131,6 +131,10 @@ static void add_random_operations(test_random *random, img_spec *spec, const img
     spec->overlay.gravity = spec->gravity;
     spec->overlay.opacity = test_between(random, 1, 3) / 3.0;
     spec->overlay.scale = test_between(random, 0, 4) / 3.0;
+    spec->overlay.offset.x = (int32_t)sometimes(random, -30, 30, 0);
+    spec->overlay.offset.y = (int32_t)sometimes(random, -30, 30, 0);
+    spec->overlay.repeat = test_between(random, 0, 1);
+    spec->overlay.gap = (img_size){ test_between(random, 0, 20), 3 };
 }
 
 static img_image random_overlay(test_random *random)

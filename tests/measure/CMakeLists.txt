@@ -1,6 +1,7 @@
 add_unit_test(budget)
 set(rig ../imaging/rig.c ../imaging/spec.c)
 add_unit_test(options SOURCES ${rig} LABELS device)
+add_unit_test(overlays SOURCES ${rig} LABELS device)
 
 # scripts/test installs the npm packages that this needs.
 find_program(NODE node)

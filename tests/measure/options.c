@@ -90,6 +90,22 @@ static void trim_keeps_a_pixel_or_a_uniform_picture(void **state)
     free(file.data);
 }
 
+static void trim_takes_a_color_and_may_keep_the_centre(void **state)
+{
+    const img_bytes gray = paint(IMG_PNG, IMG_GRAY, false, PAGE, last_pixel);
+    const img_bytes clear = paint(IMG_PNG, IMG_RGB, true, PAGE, on_hidden_colors);
+    assert_alike(*state, gray, "trim=5&trim-color=606468", "crop=202,169,1,1");
+    assert_alike(*state, gray, "trim=5&trim-color=6464ff", "");
+    assert_alike(*state, gray, "trim=5&trim-color=64646480", "");
+    assert_alike(*state, clear, "trim=0&trim-color=ff00ff00", CONTENT);
+    assert_alike(*state, clear, "trim=0&trim-color=black", "");
+    assert_alike(*state, clear, "trim&trim-symmetry=horizontal", "crop=37,45,129,70");
+    assert_alike(*state, clear, "trim&trim-symmetry=vertical", "crop=37,45,100,80");
+    assert_alike(*state, gray, "trim=5&trim-symmetry=both", "");
+    free(gray.data);
+    free(clear.data);
+}
+
 static void crop_is_of_the_trimmed_picture(void **state)
 {
     const img_bytes file = paint(IMG_PNG, IMG_RGB, false, PAGE, framed);
@@ -373,6 +389,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(trim_cuts_the_border),
         cmocka_unit_test(trim_keeps_a_pixel_or_a_uniform_picture),
+        cmocka_unit_test(trim_takes_a_color_and_may_keep_the_centre),
         cmocka_unit_test(crop_is_of_the_trimmed_picture),
         cmocka_unit_test(an_animation_is_measured_in_one_frame),
         cmocka_unit_test(trim_is_the_same_in_tiles),
