@@ -89,10 +89,13 @@ static const codec codecs[] = {
 #endif
     },
     [IMG_TIFF] = {
-        .info = { "tiff", "tif", "image/tiff", .read = IMG_WITH_TIFF },
+        .info = { "tiff", "tif", "image/tiff", INT32_MAX, .holds_alpha = true,
+                  .holds_profile = true, .read = IMG_WITH_TIFF, .written = IMG_WITH_TIFF },
 #if IMG_WITH_TIFF
         .probe = img_tiff_probe,
         .decode = img_tiff_decode,
+        .encode = img_tiff_encode,
+        .encoder_bytes = img_tiff_encoder_bytes,
 #endif
     },
     [IMG_BMP] = {
@@ -187,7 +190,7 @@ unsigned *img_encoding_size_setting(img_encoding *encoding)
 {
     if (encoding->format == IMG_PNG || encoding->format == IMG_GIF)
         return encoding->colors ? &encoding->colors : NULL;
-    return encoding->lossless ? NULL : &encoding->quality;
+    return encoding->lossless || encoding->format == IMG_TIFF ? NULL : &encoding->quality;
 }
 
 unsigned img_encoding_least_setting(const img_encoding *encoding)
@@ -226,9 +229,9 @@ static img_status encode_within(const img_image *image, img_encoding encoding, i
     }
     if (out->data)
         return IMG_OK;
-    const char *advice = setting != &none    ? ""
-                         : encoding.lossless ? " leave out lossless,"
-                                             : " set colors,";
+    const char *advice = setting != &none || encoding.format == IMG_TIFF ? ""
+                         : encoding.lossless                             ? " leave out lossless,"
+                                                                         : " set colors,";
     return img_fail_option(
         error, "max-bytes",
         "max-bytes is %zu, but this %s takes at least %zu:%s resize it or raise max-bytes",

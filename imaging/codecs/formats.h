@@ -34,6 +34,9 @@ img_status img_heic_decode(const img_probe *, const img_image *out, img_error *)
 
 img_status img_tiff_probe(img_probe *, img_error *);
 img_status img_tiff_decode(const img_probe *, const img_image *out, img_error *);
+img_status img_tiff_encode(const img_image *, const img_encoding *, img_span icc, img_bytes *out,
+                           img_error *);
+size_t img_tiff_encoder_bytes(const img_layout *, const img_encoding *);
 
 img_status img_bmp_probe(img_probe *, img_error *);
 img_status img_bmp_decode(const img_probe *, const img_image *out, img_error *);

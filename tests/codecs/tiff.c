@@ -185,10 +185,33 @@ static void tolerant_shows_the_top_of_a_cut_strip(void **state)
     free(image.data);
 }
 
+static void what_is_written_reads_back(void **state)
+{
+    static const char profile[] = "not a real profile, which a codec does not read";
+    const img_encoding encoding = { .format = IMG_TIFF };
+    test_random random = { 7 };
+    (void)state;
+    for (unsigned kind = 0; kind < 4; kind++) {
+        const img_image image = test_plain_picture(&random, kind & 1 ? IMG_RGB : IMG_GRAY, kind & 2,
+                                                   (img_size){ 601, 223 });
+        test_fill(&random, image.data, image.layout.bytes);
+        const img_bytes file = test_encode(&image, encoding, TEST_BYTES(profile));
+        assert_true(file.size * 5 / 4 <= img_encoder_bytes(&image.layout, &encoding));
+        test_assert_decodes_to(test_span(file), &image);
+        img_probe probe = test_probe(test_span(file));
+        require(probe.icc.size == strlen(profile));
+        assert_memory_equal(probe.icc.data, profile, probe.icc.size);
+        img_probe_clear(&probe);
+        free(file.data);
+        free(image.data);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_is_read_however_it_is_stored),
+        cmocka_unit_test(what_is_written_reads_back),
         cmocka_unit_test(a_cut_palette_or_profile_is_damage),
         cmocka_unit_test(tolerant_shows_the_top_of_a_cut_strip),
     };

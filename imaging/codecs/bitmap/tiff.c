@@ -13,7 +13,7 @@ typedef struct {
     TIFF *tiff;
     img_span file;
     uint64_t position;
-    char complaint[200]; /* libtiff's first */
+    char complaint[IMG_TIFF_COMPLAINT_SIZE]; /* libtiff's first */
     bool lost_palette, lost_profile;
 
     img_size size, block; /* a block is a strip or a tile */
@@ -36,16 +36,19 @@ static tmsize_t read_bytes(thandle_t user, void *out, tmsize_t wanted)
     return (tmsize_t)size;
 }
 
+uint64_t img_tiff_seek(uint64_t position, uint64_t size, uint64_t offset, int whence)
+{
+    return offset + (whence == SEEK_CUR ? position : whence == SEEK_END ? size : 0);
+}
+
 static toff_t seek(thandle_t user, toff_t offset, int whence)
 {
     reader *in = user;
-    in->position = offset + (whence == SEEK_CUR   ? in->position
-                             : whence == SEEK_END ? in->file.size
-                                                  : 0);
+    in->position = img_tiff_seek(in->position, in->file.size, offset, whence);
     return in->position;
 }
 
-static int close_nothing(thandle_t user)
+int img_tiff_close_nothing(thandle_t user)
 {
     (void)user;
     return 0;
@@ -64,13 +67,12 @@ static int map(thandle_t user, void **base, toff_t *size)
     return 1;
 }
 
-__attribute__((format(printf, 4, 0))) static int
-on_error(TIFF *tiff, void *user, const char *module, const char *format, va_list arguments)
+int img_tiff_note_error(TIFF *tiff, void *complaint, const char *module, const char *format,
+                        va_list arguments)
 {
     (void)tiff, (void)module;
-    reader *in = user;
-    if (!*in->complaint)
-        vsnprintf(in->complaint, sizeof in->complaint, format, arguments);
+    if (!*(char *)complaint)
+        vsnprintf(complaint, IMG_TIFF_COMPLAINT_SIZE, format, arguments);
     return 1;
 }
 
@@ -225,10 +227,10 @@ static img_status open_file(reader *in, img_span file, img_error *error)
     TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
     if (!options)
         return img_fail_no_memory(error);
-    TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, in);
+    TIFFOpenOptionsSetErrorHandlerExtR(options, img_tiff_note_error, in->complaint);
     TIFFOpenOptionsSetWarningHandlerExtR(options, on_warning, in);
-    in->tiff = TIFFClientOpenExt("TIFF", "r", in, read_bytes, read_bytes, seek, close_nothing,
-                                 file_size, map, NULL, options);
+    in->tiff = TIFFClientOpenExt("TIFF", "r", in, read_bytes, read_bytes, seek,
+                                 img_tiff_close_nothing, file_size, map, NULL, options);
     TIFFOpenOptionsFree(options);
     if (in->lost_palette)
         return lost(error, "palette");

@@ -1,8 +1,18 @@
-/* The two halves of the TIFF reader: the file, and its samples. */
+/* What the TIFF reader's two halves, the file and its samples, and the writer share. */
 #ifndef IMG_TIFF_H
 #define IMG_TIFF_H
 
+#include <tiffio.h>
+
 #include "imaging/image.h"
+
+enum { IMG_TIFF_COMPLAINT_SIZE = 200 };
+
+/* For libtiff's callbacks on a file in memory. A complaint keeps the first error. */
+uint64_t img_tiff_seek(uint64_t position, uint64_t size, uint64_t offset, int whence);
+int img_tiff_close_nothing(thandle_t);
+int img_tiff_note_error(TIFF *, void *complaint, const char *module, const char *format, va_list)
+    __attribute__((format(printf, 4, 0)));
 
 typedef enum { IMG_TIFF_UNSIGNED, IMG_TIFF_SIGNED, IMG_TIFF_FLOAT } img_tiff_number;
 
