@@ -12,7 +12,7 @@ typedef enum {
     IMG_GIF,
     IMG_WEBP,
     IMG_AVIF,
-    IMG_HEIC, /* these three are only read */
+    IMG_HEIC, /* this and BMP are only read */
     IMG_TIFF,
     IMG_BMP,
     IMG_FORMAT_AUTO, /* the best for this picture among the encoding's `accepted` */
@@ -24,6 +24,7 @@ typedef enum { IMG_LANCZOS3, IMG_MITCHELL, IMG_CUBIC, IMG_LINEAR, IMG_BOX, IMG_N
 typedef enum { IMG_420, IMG_422, IMG_444 } img_subsampling;
 typedef enum { IMG_PROFILE_SRGB, IMG_PROFILE_KEEP } img_profile;
 typedef enum { IMG_METADATA_NONE, IMG_METADATA_COPYRIGHT, IMG_METADATA_ALL } img_metadata_choice;
+typedef enum { IMG_PAD_BACKGROUND, IMG_PAD_COPY, IMG_PAD_MIRROR } img_pad_mode;
 typedef enum { IMG_FLIP_NONE, IMG_FLIP_HORIZONTAL, IMG_FLIP_VERTICAL, IMG_FLIP_BOTH } img_flip;
 
 enum {
@@ -144,6 +145,7 @@ typedef struct {
     img_rgba tint;     /* its alpha is the strength */
 
     img_margins pad;
+    img_pad_mode pad_mode; /* of that, and of what `contain` adds */
     uint32_t radius;
     img_overlay overlay;
     img_rgba background;

@@ -1,6 +1,6 @@
 target_sources(imaging PRIVATE
-  compose.c filter.c overlay.c pass.c render.c resample.c resize.c rotate.c summary.c tasks.c
-  tone.c window.c)
+  compose.c extend.c filter.c overlay.c pass.c render.c resample.c resize.c rotate.c summary.c
+  tasks.c tone.c window.c)
 
 embed_program(imaging img_render_source
   kernels/types.h kernels/tasks.cl kernels/ops/lanes.cl kernels/ops/planes.h kernels/ops/planes.cl
@@ -8,4 +8,5 @@ embed_program(imaging img_render_source
   kernels/ops/resample_linear.cl
   kernels/color.h kernels/ops/color.cl kernels/ops/compose.h kernels/ops/compose.cl
   kernels/ops/filters.h kernels/ops/median.cl kernels/ops/convolve.cl kernels/ops/sharpen.cl
-  kernels/ops/overlay.cl kernels/ops/rotate.cl kernels/ops/summary.h kernels/ops/summary.cl)
+  kernels/ops/extend.cl kernels/ops/overlay.cl
+  kernels/ops/rotate.cl kernels/ops/summary.h kernels/ops/summary.cl)

@@ -44,6 +44,11 @@ typedef struct {
     uint8_t opacity;
 } img_stamp;
 
+typedef struct {
+    img_margins pad;
+    bool mirror;
+} img_extension;
+
 typedef struct img_op img_op;
 
 typedef struct {
@@ -54,6 +59,7 @@ typedef struct {
         img_resize resize; /* to sharpen, the blur that is taken away */
         img_compose compose;
         img_rotation rotation;
+        img_extension extension;
         unsigned window;
         const img_convolution *convolution;
         img_stamp stamp;

@@ -171,7 +171,7 @@ void img_builder_resize(img_builder *builder, const img_spec *spec, img_rgba bac
     if (spec->linear && (builder->made.model > IMG_RGB || builder->compose.profile))
         img_builder_settle(builder);
     begin_move(builder);
-    img_builder_pad(builder, do_move(builder, spec), background);
+    img_builder_pad(builder, do_move(builder, spec), spec->pad_mode, background);
 }
 
 void img_builder_tone(img_builder *builder, const img_tone *tone)
@@ -192,11 +192,16 @@ void img_builder_allow(img_builder *builder, img_rgba color)
     builder->alpha |= color.a < 255;
 }
 
-void img_builder_pad(img_builder *builder, img_margins pad, img_rgba background)
+void img_builder_pad(img_builder *builder, img_margins pad, img_pad_mode mode, img_rgba background)
 {
     if (!pads(pad))
         return;
     img_compose *compose = compose_from(builder, PADDING);
+    /* Copies of pixels take the profile and the tones as those do, so these can go on waiting. */
+    if (mode != IMG_PAD_BACKGROUND) {
+        img_builder_add(builder, img_extend_pass(builder->made, pad, mode == IMG_PAD_MIRROR));
+        return;
+    }
     compose->pad = pad;
     compose->background = background;
     img_builder_allow(builder, background);

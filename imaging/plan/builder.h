@@ -31,7 +31,7 @@ void img_builder_crop(img_builder *, img_rect);
 void img_builder_turn(img_builder *, unsigned quarters, img_flip);
 void img_builder_resize(img_builder *, const img_spec *, img_rgba background);
 void img_builder_tone(img_builder *, const img_tone *);
-void img_builder_pad(img_builder *, img_margins, img_rgba background);
+void img_builder_pad(img_builder *, img_margins, img_pad_mode, img_rgba background);
 void img_builder_round(img_builder *, uint32_t radius);
 void img_builder_flatten(img_builder *, img_rgba matte);
 

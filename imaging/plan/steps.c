@@ -123,7 +123,7 @@ void img_add_step(img_builder *builder, const img_spec *spec, bool flattens)
     img_tone tones[IMG_TONES_A_STEP];
     for (unsigned i = 0, count = img_tones_of(spec, tones); i < count; i++)
         img_builder_tone(builder, &tones[i]);
-    img_builder_pad(builder, spec->pad, background);
+    img_builder_pad(builder, spec->pad, spec->pad_mode, background);
     if (spec->radius)
         img_builder_round(builder, spec->radius);
     if (spec->overlay.planes)

@@ -29,6 +29,12 @@ typedef struct {
     uint32_t opacity, unused;
 } overlay_task;
 
+typedef struct {
+    row_task base;
+    int32_t left, top; /* of the source in the target */
+    int32_t source_height, mirror;
+} extend_task;
+
 enum { ROTATE_ANGLE_BITS = 28, ROTATE_WEIGHT_BITS = 10 };
 
 typedef struct {

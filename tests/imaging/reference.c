@@ -143,6 +143,22 @@ static int overlay(const reference_input *r, unsigned plane, uint32_t x, uint32_
     return cover ? (over * color + under * own + (over + under) / 2) / (over + under) : own;
 }
 
+static int64_t bounce(int64_t place, int64_t samples)
+{
+    while (place < 0 || place >= samples)
+        place = place < 0 ? -1 - place : 2 * samples - 1 - place;
+    return place;
+}
+
+static int extend(const reference_input *r, unsigned plane, uint32_t x, uint32_t y)
+{
+    const img_extension *extension = &r->pass->extension;
+    const img_size in = r->pass->in.size;
+    const int64_t u = (int64_t)x - extension->pad.left, v = (int64_t)y - extension->pad.top;
+    return extension->mirror ? sample(r->in, plane, bounce(u, in.width), bounce(v, in.height))
+                             : sample(r->in, plane, u, v);
+}
+
 /* Catmull-Rom, at a fraction of 256. The second weight takes what rounding leaves. */
 static int64_t cubic_weight(int64_t fraction, int tap)
 {
@@ -196,6 +212,7 @@ static reference_twin *twin_of(const img_op *op)
         { &img_median_op, median },
         { &img_convolve_op, convolve },
         { &img_overlay_op, overlay },
+        { &img_extend_op, extend },
         { &img_rotate_op, rotate },
         { &img_extremes_op, reference_extremes },
         { &img_histogram_op, reference_histogram },

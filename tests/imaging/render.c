@@ -126,6 +126,7 @@ static void add_random_operations(test_random *random, img_spec *spec, const img
     spec->tint = (img_rgba){ 200, 90, 30, (uint8_t)sometimes(random, 1, 255, 0) };
     spec->pad.top = spec->pad.right = (uint32_t)sometimes(random, 1, 40, 0);
     spec->pad.left = spec->pad.bottom = (uint32_t)sometimes(random, 1, 20, 0);
+    spec->pad_mode = test_between(random, IMG_PAD_BACKGROUND, IMG_PAD_MIRROR);
     spec->radius = (uint32_t)sometimes(random, 1, 40, 0);
     spec->overlay.planes = test_between(random, 0, 4) ? NULL : overlay;
     spec->overlay.gravity = spec->gravity;

@@ -1,0 +1,53 @@
+/* Padding that repeats the picture's edges, or mirrors it. */
+#include "imaging/ops/ops.h"
+#include "kernels/ops/filters.h"
+
+enum { COST_A_SAMPLE = 2 };
+
+static uint32_t row_shown(const img_pass *pass, uint32_t row)
+{
+    const int64_t rows = pass->in.size.height, place = (int64_t)row - pass->extension.pad.top;
+    if (!pass->extension.mirror)
+        return IMG_MIN(IMG_MAX(place, 0), rows - 1);
+    const int64_t phase = IMG_MAX(place, -1 - place) % (2 * rows);
+    return IMG_MIN(phase, 2 * rows - 1 - phase);
+}
+
+static img_range needs(const img_pass *pass, img_range rows)
+{
+    img_range needed = { UINT32_MAX, 0 };
+    for (uint32_t row = rows.begin; row < rows.end; row++) {
+        const uint32_t shown = row_shown(pass, row);
+        needed = (img_range){ IMG_MIN(needed.begin, shown), IMG_MAX(needed.end, shown + 1) };
+    }
+    return needed;
+}
+
+static double cost(const img_pass *pass)
+{
+    return img_shape_samples(pass->out) * COST_A_SAMPLE;
+}
+
+static void record(ce_band *band, ce_program *program, const img_pass_item *items, size_t count)
+{
+    const img_tasks tasks = img_tasks_create(band, program, count, sizeof(extend_task));
+    extend_task *entries = tasks.entries;
+    for (size_t i = 0; entries && i < count; i++) {
+        const img_pass *pass = items[i].pass;
+        const img_margins pad = pass->extension.pad;
+        entries[i] =
+            (extend_task){ img_pass_describe(&items[i]), (int32_t)pad.left, (int32_t)pad.top,
+                           (int32_t)pass->in.size.height, pass->extension.mirror };
+    }
+    img_tasks_launch(&tasks, "extend", img_pass_group(band), img_pass_rows);
+}
+
+const img_op img_extend_op = { needs, cost, .record = record };
+
+img_pass img_extend_pass(img_shape in, img_margins pad, bool mirror)
+{
+    img_shape out = in;
+    out.size.width += pad.left + pad.right;
+    out.size.height += pad.top + pad.bottom;
+    return (img_pass){ &img_extend_op, in, out, .extension = { pad, mirror } };
+}
