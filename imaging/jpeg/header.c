@@ -25,6 +25,7 @@ typedef struct {
     img_span icc_parts[255];
     unsigned icc_part_count;
     bool icc_broken;
+    img_span scan_header; /* the latest */
 } parser;
 
 static img_status damaged(const parser *p, const char *what)
@@ -173,14 +174,15 @@ static bool take_quantizers(uint16_t out[64], const parser *p, unsigned slot)
     return true;
 }
 
-/* Frames of Motion JPEG leave the standard tables out. */
+/* Frames of Motion JPEG leave the standard tables out. Where they may not, `standard` is NULL. */
 static bool take_code(img_jpeg_huffman *out, const img_span *defined,
-                      const img_jpeg_huffman standard[2], unsigned slot)
+                      const img_jpeg_huffman *standard, unsigned slot)
 {
     if (slot < TABLE_SLOTS && defined[slot].data) {
+        *out = (img_jpeg_huffman){ 0 };
         memcpy(out->counts + 1, defined[slot].data, 16);
         memcpy(out->symbols, defined[slot].data + 16, defined[slot].size - 16);
-    } else if (slot < 2) {
+    } else if (standard && slot < 2) {
         *out = standard[slot];
     } else {
         return false;
@@ -191,17 +193,21 @@ static bool take_code(img_jpeg_huffman *out, const img_span *defined,
     return used < 1 << 16; /* no code may be all ones */
 }
 
+static bool has_only_sizes(const img_jpeg_huffman *code)
+{
+    uint8_t sizes = 0;
+    for (unsigned i = 0; i < 256; i++)
+        sizes |= code->symbols[i];
+    return sizes < 16;
+}
+
 static bool take_tables(const parser *p, unsigned index, unsigned selectors)
 {
     img_jpeg_component *component = &p->header->components[index];
-    if (!take_quantizers(component->quant, p, p->quant_slots[index]) ||
-        !take_code(&component->dc, p->dc, img_jpeg_standard_dc, selectors >> 4) ||
-        !take_code(&component->ac, p->ac, img_jpeg_standard_ac, selectors & 15))
-        return false;
-    uint8_t sizes = 0;
-    for (unsigned i = 0; i < 256; i++)
-        sizes |= component->dc.symbols[i];
-    return sizes < 16;
+    return take_quantizers(component->quant, p, p->quant_slots[index]) &&
+           take_code(&component->dc, p->dc, img_jpeg_standard_dc, selectors >> 4) &&
+           take_code(&component->ac, p->ac, img_jpeg_standard_ac, selectors & 15) &&
+           has_only_sizes(&component->dc);
 }
 
 /* A block takes two bits or more, and a restart marker two bytes. */
@@ -228,6 +234,16 @@ static bool is_simple(const parser *p, img_span scan_header)
     return true;
 }
 
+static bool is_layered(const parser *p)
+{
+    img_jpeg_header *header = p->header;
+    bool layered = header->progressive && !p->arithmetic;
+    for (unsigned i = 0; i < header->component_count; i++)
+        layered = layered && take_quantizers(header->components[i].quant, p, p->quant_slots[i]);
+    return layered && header->mcu_blocks <= IMG_JPEG_MAX_MCU_BLOCKS &&
+           header->scan.size <= MAX_SCAN_BYTES;
+}
+
 static img_status read_scan_header(parser *p, img_span body)
 {
     if (!p->header->component_count)
@@ -236,6 +252,8 @@ static img_status read_scan_header(parser *p, img_span body)
         return damaged(p, "its scan header has the wrong length");
     p->header->model = color_model(p);
     p->header->simple = is_simple(p, body);
+    p->header->layered = is_layered(p);
+    p->scan_header = body;
     return IMG_OK;
 }
 
@@ -339,6 +357,63 @@ img_status img_jpeg_header_read(img_jpeg_header *out, img_bytes *icc, img_span f
         *icc = (img_bytes){ 0 };
     if (!IMG_HAS(file, 0, "\xFF\xD8"))
         return img_fail(error, IMG_NOT_AN_IMAGE, "the file does not start as a JPEG does");
-    const img_status status = read_segments(&p, img_after(file, 2));
+    out->segments = img_after(file, 2);
+    const img_status status = read_segments(&p, out->segments);
     return status || !icc ? status : join_icc(&p, icc);
+}
+
+static bool take_members(img_jpeg_layer *layer, const parser *p)
+{
+    for (unsigned i = 0; i < layer->count; i++) {
+        const uint8_t *fields = p->scan_header.data + 1 + 2 * i;
+        const uint8_t *id = memchr(p->ids, fields[0], p->header->component_count);
+        if (!id || (i && id <= p->ids + layer->members[i - 1]))
+            return false;
+        layer->members[i] = (unsigned)(id - p->ids);
+        img_jpeg_component *component = &layer->header.components[layer->members[i]];
+        if (layer->first
+                ? !take_code(&component->ac, p->ac, NULL, fields[1] & 15)
+                : !layer->refines && !(take_code(&component->dc, p->dc, NULL, fields[1] >> 4) &&
+                                       has_only_sizes(&component->dc)))
+            return false;
+    }
+    if (layer->count == 1)
+        layer->header.mcus = img_jpeg_blocks(&layer->header.components[*layer->members]);
+    return true;
+}
+
+static bool take_layer(img_jpeg_layer *layer, const parser *p, const img_jpeg_header *original)
+{
+    const uint8_t *tail = p->scan_header.data + p->scan_header.size - 3;
+    const unsigned high_bit = tail[2] >> 4;
+    *layer =
+        (img_jpeg_layer){ *p->header,      .count = *p->scan_header.data, .first = tail[0],
+                          .last = tail[1], .low_bit = tail[2] & 15,       .refines = high_bit };
+    for (unsigned i = 0; i < original->component_count; i++) {
+        if (memcmp(layer->header.components[i].quant, original->components[i].quant,
+                   sizeof original->components[i].quant) != 0)
+            return false;
+    }
+    const bool band_is_valid =
+        layer->first ? layer->first <= layer->last && layer->last < 64 && layer->count == 1
+                     : !layer->last;
+    return band_is_valid && layer->count <= original->component_count && layer->header.scan.size &&
+           !p->arithmetic && layer->low_bit <= IMG_JPEG_MAX_LOW_BIT &&
+           (!high_bit || high_bit == layer->low_bit + 1) && take_members(layer, p);
+}
+
+bool img_jpeg_each_layer(const img_jpeg_header *header, img_jpeg_layer_visitor *visit, void *user)
+{
+    img_jpeg_header current = { 0 };
+    img_jpeg_layer layer;
+    parser p = { .header = &current, .error = &(img_error){ 0 } };
+    for (img_span rest = header->segments;
+         !read_segments(&p, rest) && take_layer(&layer, &p, header);) {
+        const uint8_t *end = NULL;
+        const img_jpeg_verdict verdict = visit(user, &layer, &end);
+        if (verdict != IMG_JPEG_MORE)
+            return verdict == IMG_JPEG_WHOLE;
+        rest = img_after(current.scan, end - current.scan.data);
+    }
+    return false;
 }

@@ -102,6 +102,7 @@ bool img_jpeg_unstuff_using(img_jpeg_isa isa, const img_jpeg_header *header, img
         scan->segment_ends[segment++] = c.out - scan->bytes;
     }
     scan->segment_ends[segment] = scan->size = c.out - scan->bytes;
+    scan->source_end = c.in - 1;
     memset(c.out, 0, IMG_JPEG_SCAN_PADDING);
     return segment == last;
 }

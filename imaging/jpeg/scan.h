@@ -1,4 +1,4 @@
-/* The entropy-coded bytes of a simple JPEG, with stuffing and markers taken out. */
+/* The entropy-coded bytes of a simple JPEG or of a layer, with stuffing and markers taken out. */
 #ifndef IMG_JPEG_SCAN_H
 #define IMG_JPEG_SCAN_H
 
@@ -12,6 +12,7 @@ typedef struct {
     uint8_t *bytes;         /* room for img_jpeg_scan_capacity */
     uint32_t *segment_ends; /* room for img_jpeg_segment_count */
     uint32_t size;
+    const uint8_t *source_end; /* in the file: the marker that follows, or the last byte */
 } img_jpeg_scan;
 
 /* Neither is out of proportion to the file's size, since such a header is not `simple`. */

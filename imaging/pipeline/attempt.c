@@ -113,9 +113,10 @@ static img_route choose_route(img_flight *flight)
 {
     if (flight->probe.format != IMG_JPEG)
         return IMG_ROUTE_AUTO;
-    if (!flight->probe.jpeg.simple || flight->host_declined)
+    const img_jpeg_header *jpeg = &flight->probe.jpeg;
+    if (!(jpeg->simple || jpeg->layered) || flight->host_declined)
         return IMG_ROUTE_LIBRARY;
-    return decodes_on_device(flight) ? IMG_ROUTE_DEVICE : IMG_ROUTE_HOST;
+    return jpeg->simple && decodes_on_device(flight) ? IMG_ROUTE_DEVICE : IMG_ROUTE_HOST;
 }
 
 static size_t decoder_bytes(const img_probe *probe, img_route route)

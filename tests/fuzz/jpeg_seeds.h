@@ -11,7 +11,7 @@ static inline void test_fuzz_add_jpegs(unsigned count)
     test_random random = { 1 };
     for (unsigned i = 0; i < count; i++) {
         test_jpeg_spec spec = test_jpeg_random_spec(&random, i % 4 ? 32 : 128);
-        spec.progressive = i % 16 == 1;
+        spec.progressive = i % 3 == 1;
         spec.arithmetic = i % 32 == 2;
         img_bytes file = test_jpeg_make(&random, &spec);
         if (i % 8 == 3) {

@@ -25,7 +25,7 @@ static void assert_unharmed(img_bytes file, kind which)
     const img_bytes original = make(which);
     const test_jpeg_outcome wanted = test_jpeg_decode(test_span(original), scale);
     const test_jpeg_outcome got = test_jpeg_decode(test_span(file), scale);
-    require(got.status == IMG_OK && got.by_host == (which == PLAIN || which == RESTARTS));
+    require(got.status == IMG_OK && got.by_host == (which <= PROGRESSIVE));
     test_assert_same_image(&got.image, &wanted.image);
     free(got.image.data);
     free(wanted.image.data);

@@ -48,7 +48,7 @@ test_jpeg_outcome test_jpeg_decode(img_span file, img_jpeg_scale scale)
         return outcome;
     outcome.image = test_jpeg_planes(&header, scale);
     outcome.status = img_jpeg_decode_library(&header, file, scale, &outcome.image, &outcome.error);
-    if (header.simple) {
+    if (header.simple || header.layered) {
         outcome.by_host = host_agrees(img_jpeg_best_isa(), &header, scale, &outcome);
         require(host_agrees(IMG_JPEG_PORTABLE, &header, scale, &outcome) == outcome.by_host);
     }

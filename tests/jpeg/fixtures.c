@@ -61,6 +61,30 @@ static img_image paint(test_random *random, const test_jpeg_spec *spec)
     return image;
 }
 
+/* Each component's DC and some bands of its AC start at any bit, and are then refined. */
+static void make_script(j_compress_ptr jpeg, test_random random)
+{
+    enum { BANDS = 3, MOST_BITS = 4, MOST_SCANS = IMG_MAX_PLANES * (1 + BANDS) * MOST_BITS };
+    jpeg_scan_info *scans =
+        jpeg->mem->alloc_small((j_common_ptr)jpeg, JPOOL_PERMANENT, MOST_SCANS * sizeof *scans);
+    int count = 0;
+    for (int i = 0; i < jpeg->num_components; i++) {
+        for (int band = 0, first = 0, last = 0; first < 64; band++, first = last + 1) {
+            last = !band ? 0 : band == BANDS ? 63 : (int)test_between(&random, first, 63);
+            const int low_bit = (int)test_between(&random, 0, MOST_BITS - 1);
+            scans[count++] = (jpeg_scan_info){ 1, { i }, first, last, 0, low_bit };
+        }
+    }
+    for (int i = 0; i < count; i++) {
+        const jpeg_scan_info s = scans[i];
+        if (s.Al)
+            scans[count++] =
+                (jpeg_scan_info){ 1, { *s.component_index }, s.Ss, s.Se, s.Al, s.Al - 1 };
+    }
+    jpeg->scan_info = scans;
+    jpeg->num_scans = count;
+}
+
 static void configure(j_compress_ptr jpeg, const test_jpeg_spec *spec)
 {
     static const J_COLOR_SPACE spaces[] = { [IMG_GRAY] = JCS_GRAYSCALE,
@@ -85,7 +109,9 @@ static void configure(j_compress_ptr jpeg, const test_jpeg_spec *spec)
         if (spec->tables == TEST_SHARED_TABLES)
             component->dc_tbl_no = component->ac_tbl_no = 0;
     }
-    if (spec->progressive)
+    if (spec->progressive && spec->script)
+        make_script(jpeg, (test_random){ spec->script });
+    else if (spec->progressive)
         jpeg_simple_progression(jpeg);
 }
 

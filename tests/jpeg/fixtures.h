@@ -22,6 +22,7 @@ typedef struct {
     unsigned restart_interval; /* in MCUs */
     test_jpeg_content content;
     bool progressive, arithmetic;
+    uint32_t script; /* the seed of a progression's scans; 0: libjpeg's own */
 } test_jpeg_spec;
 
 /* Any kind of `simple` JPEG, with sides up to `max_side`. */

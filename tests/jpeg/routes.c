@@ -81,7 +81,8 @@ static void assert_near_libjpeg(const img_image *got, img_span file)
 static void check_file(img_span file, img_jpeg_scale scale)
 {
     const test_jpeg_outcome scaled = test_jpeg_decode(file, scale);
-    require(scaled.status == IMG_OK && scaled.by_host == test_jpeg_header(file).simple);
+    const img_jpeg_header header = test_jpeg_header(file);
+    require(scaled.status == IMG_OK && scaled.by_host == (header.simple || header.layered));
     assert_follows_formula(&scaled.image, file, scale);
     free(scaled.image.data);
 
@@ -96,6 +97,7 @@ static void check_spec(test_random *random, const test_jpeg_spec *spec, bool sim
     const img_bytes file = test_jpeg_make(random, spec);
     const img_jpeg_header header = test_jpeg_header(test_span(file));
     require(header.simple == simple && header.model == spec->model);
+    require(header.layered == (spec->progressive && !spec->arithmetic));
     check_file(test_span(file), test_jpeg_random_scale(random));
     free(file.data);
 }
@@ -123,6 +125,18 @@ static void other_kinds(void **state)
             spec.h[0] = spec.v[0] = 1;
             spec.v[2] = 1;
         }
+        check_spec(&random, &spec, false);
+    }
+}
+
+static void progressions(void **state)
+{
+    (void)state;
+    test_random random = { 6 };
+    for (unsigned i = 0; i < 200; i++) {
+        test_jpeg_spec spec = test_jpeg_random_spec(&random, i % 20 ? 100 : 700);
+        spec.progressive = true;
+        spec.script = i % 2 * i;
         check_spec(&random, &spec, false);
     }
 }
@@ -185,9 +199,10 @@ static void mutations_never_split_the_routes(void **state)
     (void)state;
     test_random random = { 4 };
     unsigned decoded = 0, refused = 0;
-    for (unsigned i = 0; i < 2500; i++) {
+    for (unsigned i = 0; i < 3500; i++) {
         test_jpeg_spec spec = test_jpeg_random_spec(&random, i % 8 ? 64 : 300);
-        spec.progressive = i % 10 == 9;
+        spec.progressive = i % 3 == 2;
+        spec.script = i % 2 * i;
         img_bytes file = test_jpeg_make(&random, &spec);
         test_jpeg_mutate(&random, &file);
         cut_to(&file, file.size);
@@ -231,7 +246,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(simple_files),          cmocka_unit_test(other_kinds),
         cmocka_unit_test(random_codes_and_bits), cmocka_unit_test(mutations_never_split_the_routes),
-        cmocka_unit_test(public_images),
+        cmocka_unit_test(progressions),          cmocka_unit_test(public_images),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -50,7 +50,8 @@ static bool unstuffs(img_jpeg_isa isa, const sample *s, uint32_t promised)
                                      .restart_interval = 1,
                                      .scan = { stuffed, s->stuffed_size } };
     img_jpeg_scan scan = { malloc(img_jpeg_scan_capacity(&header)),
-                           calloc(img_jpeg_segment_count(&header), sizeof(uint32_t)), 0 };
+                           .segment_ends =
+                               calloc(img_jpeg_segment_count(&header), sizeof(uint32_t)) };
     require(stuffed && scan.bytes && scan.segment_ends);
     memcpy(stuffed, s->stuffed, s->stuffed_size);
     const bool regular = img_jpeg_unstuff_using(isa, &header, &scan);

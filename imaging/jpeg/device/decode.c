@@ -101,7 +101,7 @@ bool img_jpeg_pack(img_jpeg_packed *out, const img_jpeg_header *header, img_jpeg
 {
     jpeg_preamble *preamble = memory;
     const size_t offset = words_offset(header);
-    img_jpeg_scan scan = { (uint8_t *)memory + offset, (uint32_t *)(preamble + 1), 0 };
+    img_jpeg_scan scan = { (uint8_t *)memory + offset, .segment_ends = (uint32_t *)(preamble + 1) };
     if (!img_jpeg_unstuff(header, &scan) || !scan.size)
         return false;
 

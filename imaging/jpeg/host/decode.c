@@ -5,6 +5,7 @@
  * is in a state that the next lane passed through, and takes that lane's work from there. */
 #include "imaging/jpeg/decode.h"
 
+#include "imaging/jpeg/host/progressive.h"
 #include "imaging/jpeg/host/strip.h"
 #include "imaging/jpeg/scan.h"
 
@@ -270,6 +271,8 @@ static size_t strip_size(const img_jpeg_header *header)
 
 size_t img_jpeg_host_bytes(const img_jpeg_header *header)
 {
+    if (header->layered)
+        return img_jpeg_progressive_bytes(header);
     return sizeof(decoder) + LANES * strip_size(header) * sizeof(int16_t) +
            img_jpeg_segment_count(header) * sizeof(uint32_t) + img_jpeg_scan_capacity(header);
 }
@@ -277,6 +280,8 @@ size_t img_jpeg_host_bytes(const img_jpeg_header *header)
 bool img_jpeg_decode_host_using(img_jpeg_isa isa, const img_jpeg_header *header,
                                 img_jpeg_scale scale, void *workspace, const img_image *out)
 {
+    if (header->layered)
+        return img_jpeg_decode_progressive(isa, header, scale, workspace, out);
     const uint32_t segments = img_jpeg_segment_count(header);
     decoder *d = workspace;
     int16_t *strips_end = d->blocks + LANES * strip_size(header);
