@@ -72,6 +72,8 @@ static const cli_flag flags[] = {
       .setting = true },
     { "overlays", "Overlays to use by name: a folder of images, or NAME=FILE,NAME=FILE",
       CLI_MAKES_OUTPUTS, FIELD(CLI_TEXT, overlays), "WHERE", .setting = true },
+    { "font", "A TrueType or OpenType file, for text (default: the system's DejaVu Sans)",
+      CLI_MAKES_OUTPUTS, FIELD(CLI_TEXT, font), "FILE", .setting = true },
     { "queue", "Open requests, beyond which the answer is 503 (default 1024)", CLI_SERVE,
       FIELD(CLI_NUMBER, queue), "N", .max = CLI_MAX_OPEN, .setting = true },
     { "timeout", "For a whole request, from its first byte to its reply (default 60)", CLI_SERVE,

@@ -38,7 +38,7 @@ typedef struct {
     uint64_t concurrency;
     bool json, kernels, verbose, help;
 
-    const char *listen, *address_file, *cache_dir, *devices, *presets, *overlays;
+    const char *listen, *address_file, *cache_dir, *devices, *presets, *overlays, *font;
     const char *token, *cors_origin;
     unsigned jpeg_route, log_format; /* an img_route and an srv_log_format */
     unsigned api;                    /* a CLI_API_ */

@@ -78,6 +78,7 @@ img_status cli_runtime_start(cli_runtime *runtime, const cli_args *args, img_err
                                            /* The other commands pace themselves. */
                                            .queue = serving ? values->queue : CLI_MAX_OPEN,
                                            .throughput_only = !serving,
+                                           .font = values->font,
                                            .log = cli_log,
                                            .log_user = &runtime->logger };
     return img_pipeline_create(&runtime->pipeline, &pipeline, error);

@@ -26,6 +26,7 @@ typedef struct {
     unsigned queue;       /* open requests */
     bool throughput_only; /* nobody waits on a quick request, so slow encodes may take every worker
                            */
+    const char *font;     /* the path of the one for text; borrowed */
     ce_log_fn *log;
     void *log_user;
 } img_pipeline_params;

@@ -35,6 +35,8 @@ enum {
     IMG_MAX_SHARPEN = 10,
     IMG_MAX_STEPS = 32,
     IMG_NAME_SIZE = 256,
+    IMG_CAPTION_SIZE = 1024,
+    IMG_MAX_CAPTION_EM = 2000,
 };
 
 typedef struct {
@@ -95,6 +97,19 @@ typedef struct {
 } img_overlay;
 
 typedef struct {
+    char text[IMG_CAPTION_SIZE]; /* UTF-8; empty: none */
+    const char *font;            /* a path, which the pipeline fills in */
+    double size;                 /* of the em, in pixels; 0: to suit the picture */
+    img_rgba color;
+    img_gravity gravity; /* also aligns the lines */
+    int margin;          /* from the picture's edges; IMG_UNSET: to suit the size */
+    uint32_t wrap;       /* the longest line, but for one word; 0: the width inside the margins */
+    bool lenient;        /* a character that the font lacks is a box, and no error */
+    bool repeat;         /* these two as for an overlay */
+    img_size gap;
+} img_caption;
+
+typedef struct {
     img_format format;
     unsigned quality; /* 1 to 100. In a recipe, 0 is the format's default */
     bool progressive; /* interlaced, for PNG and GIF */
@@ -148,6 +163,7 @@ typedef struct {
     img_pad_mode pad_mode; /* of that, and of what `contain` adds */
     uint32_t radius;
     img_overlay overlay;
+    img_caption caption;
     img_rgba background;
     bool flatten;
 
@@ -170,6 +186,9 @@ typedef struct {
                  .gamma = 1,                                                     \
                  .levels = { .white = 255 },                                     \
                  .overlay = { .gravity = { .x = 0.5, .y = 0.5 }, .opacity = 1 }, \
+                 .caption = { .color = { 255, 255, 255, 255 },                   \
+                              .gravity = { .x = 1, .y = 1 },                     \
+                              .margin = IMG_UNSET },                             \
                  .encoding = { .effort = IMG_UNSET } })
 
 /* Each output is made by all the steps, then its own fields. */

@@ -1,6 +1,6 @@
 target_sources(imaging PRIVATE
-  compose.c extend.c filter.c overlay.c pass.c render.c resample.c resize.c rotate.c summary.c
-  tasks.c tone.c window.c)
+  caption.c compose.c extend.c filter.c overlay.c pass.c render.c resample.c resize.c rotate.c
+  stamp.c summary.c tasks.c tone.c window.c)
 
 embed_program(imaging img_render_source
   kernels/types.h kernels/tasks.cl kernels/ops/lanes.cl kernels/ops/planes.h kernels/ops/planes.cl

@@ -5,8 +5,8 @@
 #include "imaging/ops/pass.h"
 
 extern const img_op img_resize_op, img_compose_op, img_rotate_op, img_median_op, img_convolve_op,
-    img_sharpen_op, img_extend_op, img_overlay_op, img_extremes_op, img_histogram_op,
-    img_interest_op;
+    img_sharpen_op, img_extend_op, img_overlay_op, img_caption_op, img_extremes_op,
+    img_histogram_op, img_interest_op;
 
 img_pass img_resize_pass(img_shape in, img_size out, img_resize);
 img_pass img_compose_pass(img_shape in, img_shape out, const img_compose *);
@@ -24,6 +24,9 @@ img_pass img_sharpen_pass(img_shape, double sigma);
 /* Borrows the overlay's planes. The input is RGB unless they are grey. If none of it would show,
  * the stamp's place is empty, and the pass must be left out. */
 img_pass img_overlay_pass(img_shape, const img_overlay *);
+
+/* The input must be able to hold the colour. */
+img_pass img_caption_pass(img_shape, const img_lettering *);
 
 /* Its result is no picture, so it ends a chain. */
 img_pass img_summary_pass(img_shape, img_summary);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "imaging/ops/ops.h"
-#include "kernels/ops/filters.h"
+#include "imaging/ops/stamp.h"
 
 enum { COST_A_SAMPLE = 4 };
 
@@ -49,16 +49,11 @@ static size_t scratch_bytes(const img_pass *pass, const ce_device_info *device)
 static overlay_task describe(const img_pass_item *item, img_resample_batch *resizes)
 {
     const img_stamp *stamp = &item->pass->stamp;
-    const img_rect place = stamp->place;
-    const img_range reach = stamp->period.height ? (img_range){ 0, UINT32_MAX } : item->rows;
-    const uint32_t top = IMG_MAX(reach.begin, place.y);
-    const uint32_t bottom = IMG_MIN(reach.end, place.y + place.height);
-    overlay_task task = { img_pass_describe(item), .period_x = stamp->period.width,
-                          .period_y = stamp->period.height, .opacity = stamp->opacity };
-    if (top >= bottom)
+    img_range rows;
+    overlay_task task = img_stamp_describe(item, &rows);
+    if (!task.rows)
         return task;
 
-    const img_range rows = { top - place.y, bottom - place.y };
     const img_shape shape = shown_shape(stamp);
     const img_layout *layout = &stamp->planes->layout;
     img_view whole[IMG_MAX_PLANES], shown[IMG_MAX_PLANES];
@@ -69,10 +64,6 @@ static overlay_task describe(const img_pass_item *item, img_resample_batch *resi
                          shown);
 
     task.stamp = img_shape_describe(shape, shown, rows.begin);
-    task.left = place.x;
-    task.top = top;
-    task.columns = place.width;
-    task.rows = bottom - top;
     return task;
 }
 
@@ -90,28 +81,11 @@ static void record(ce_band *band, ce_program *program, const img_pass_item *item
 const img_op img_overlay_op = { img_pass_same_rows, cost,         record,
                                 place_tables,       write_tables, scratch_bytes };
 
-/* One axis of the overlay on the picture. */
-typedef struct {
-    img_filter filter; /* for the part that shows */
-    uint32_t at, period;
-} stamp_axis;
-
-static stamp_axis place_axis(uint32_t samples, double side, double start, double room,
-                             double period)
+/* For the part that shows. */
+static img_filter filter_along(uint32_t samples, double side, uint32_t skipped, uint32_t count)
 {
     const double step = samples / side;
-    img_filter filter = { 0, step, (uint32_t)side, { 0, samples }, .kernel = IMG_LANCZOS3 };
-    if (period) {
-        /* Of the first tile that ends inside the picture or beyond it. */
-        start -= period * floor((start + side - 1) / period);
-        if (start + period < room)
-            return (stamp_axis){ filter, (uint32_t)(start < 0 ? start + period : start),
-                                 (uint32_t)period };
-    }
-    const double begin = fmin(fmax(start, 0), room), end = fmin(start + side, room);
-    filter.start = (begin - start) * step;
-    filter.count = (uint32_t)fmax(end - begin, 0);
-    return (stamp_axis){ filter, .at = (uint32_t)begin };
+    return (img_filter){ skipped * step, step, count, { 0, samples }, .kernel = IMG_LANCZOS3 };
 }
 
 static img_size size_on(img_size room, const img_overlay *overlay)
@@ -132,16 +106,11 @@ img_pass img_overlay_pass(img_shape shape, const img_overlay *overlay)
     const double width = size.width, height = size.height;
     const double left = floor(overlay->gravity.x * (room.width - width)) + overlay->offset.x;
     const double top = floor(overlay->gravity.y * (room.height - height)) + overlay->offset.y;
-    const stamp_axis x = place_axis(layout->planes->width, width, left, room.width,
-                                    overlay->repeat ? width + overlay->gap.width : 0);
-    const stamp_axis y = place_axis(layout->planes->height, height, top, room.height,
-                                    overlay->repeat ? height + overlay->gap.height : 0);
-    const img_stamp stamp = {
-        .planes = overlay->planes,
-        .resize = img_resize_make(layout->plane_count, layout->alpha, x.filter, y.filter),
-        .place = { x.at, y.at, x.filter.count, y.filter.count },
-        .period = { x.period, y.period },
-        .opacity = (uint8_t)lround(overlay->opacity * 255),
-    };
+    img_stamp stamp = { overlay->planes, .opacity = (uint8_t)lround(overlay->opacity * 255) };
+    img_stamp_place(&stamp, size, left, top, room, overlay->repeat ? &overlay->gap : NULL);
+    stamp.resize = img_resize_make(
+        layout->plane_count, layout->alpha,
+        filter_along(layout->planes->width, width, stamp.skipped.width, stamp.place.width),
+        filter_along(layout->planes->height, height, stamp.skipped.height, stamp.place.height));
     return (img_pass){ &img_overlay_op, shape, shape, .stamp = stamp };
 }

@@ -6,6 +6,7 @@
 #include "imaging/icc.h"
 #include "imaging/ops/resample.h"
 #include "imaging/ops/tone.h"
+#include "imaging/text/lettering.h"
 #include "kernels/ops/planes.h"
 
 /* What a set of planes holds. */
@@ -39,7 +40,9 @@ typedef struct {
 typedef struct {
     const img_image *planes;
     img_resize resize; /* makes the part that shows, or along an axis that repeats, a whole tile */
+    img_lettering lettering; /* of a caption, instead of those two */
     img_rect place;
+    img_size skipped; /* its columns and rows before those that show */
     img_size period; /* from one tile to the next, and above the place's start; 0: no other shows */
     uint8_t opacity;
 } img_stamp;

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "imaging/text/utf8.h"
+
 bool img_as_boolean(const img_option *option, img_text text, void *field)
 {
     (void)option;
@@ -67,6 +69,14 @@ bool img_as_name(const img_option *option, img_text text, void *field)
     memcpy(field, text.data, text.size);
     ((char *)field)[text.size] = '\0';
     return true;
+}
+
+bool img_as_caption(const img_option *option, img_text text, void *field)
+{
+    size_t length = img_as_name(option, text, field);
+    for (const char *at = field; length && *at; at += length)
+        length = img_utf8_read(at, &(uint32_t){ 0 });
+    return length;
 }
 
 bool img_as_color(const img_option *option, img_text text, void *field)

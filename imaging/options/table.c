@@ -31,6 +31,7 @@ enum { MAX_SIDE = 1000000, MAX_COORDINATE = 1000000000, MAX_DEGREES = 36000, MAX
 #define KIND_angle .type = IMG_TYPE_REAL, RANGE(-MAX_DEGREES, MAX_DEGREES), USUAL(-180, 180)
 #define KIND_bytes .type = IMG_TYPE_BYTES
 #define KIND_name .type = IMG_TYPE_TEXT
+#define KIND_caption .type = IMG_TYPE_TEXT
 #define KIND_color .type = IMG_TYPE_COLOR
 #define KIND_border_color .type = IMG_TYPE_COLOR
 #define KIND_pair .type = IMG_TYPE_NUMBERS
@@ -181,6 +182,16 @@ const img_option img_option_table[] = {
     { ABOUT("overlay-scale", "0 for its own size, or a number up to 1",
             "The overlay fits inside this fraction of the picture"),
       FIELD(real, overlay.scale), RANGE(0, 1), DEFAULT("0"), USUAL(0, 1) },
+    { ABOUT("text", "up to 1023 bytes of UTF-8", "Words to write on top, wrapped to the picture"),
+      FIELD(caption, caption.text) },
+    { ABOUT("text-size", "0 to suit the picture, or pixels up to 2000", "The font's size"),
+      FIELD(real, caption.size), RANGE(0, IMG_MAX_CAPTION_EM), DEFAULT("0"), USUAL(0, 200) },
+    { ABOUT("text-color", "white, a CSS colour name, or 3, 4, 6 or 8 hex digits",
+            "The text's colour; with alpha, the picture shows through"),
+      FIELD(color, caption.color), DEFAULT("white"), .alias = "text-colour" },
+    { ABOUT("text-gravity", "southeast, center, north ... northwest, or X,Y from 0 to 1",
+            "Where the text goes, and how its lines are aligned"),
+      PLACE(caption.gravity), DEFAULT("southeast") },
     { ABOUT("background", COLOR_VALUES, "Fills padding and the corners of a rotation"),
       FIELD(color, background), DEFAULT("transparent") },
     { ABOUT("flatten", "false or true", "Remove alpha, on to the background over white"),

@@ -5,7 +5,7 @@
 #include "imaging/options.h"
 #include "imaging/options/values.h"
 
-enum { IMG_OPTION_COUNT = 56, IMG_MAX_QUOTED = 60 };
+enum { IMG_OPTION_COUNT = 60, IMG_MAX_QUOTED = 60 };
 
 /* The options that take a list, and so make several outputs. */
 typedef enum { IMG_NO_LIST, IMG_WIDTHS, IMG_HEIGHTS, IMG_FORMATS, IMG_LIST_COUNT } img_list_id;

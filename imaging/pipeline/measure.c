@@ -38,10 +38,15 @@ static bool lacks_overlay(const img_spec *spec)
     return (spec->overlay.name[0] || spec->overlay.file.data) && !spec->overlay.planes;
 }
 
+static bool lacks_font(const img_spec *spec)
+{
+    return spec->caption.text[0] && !spec->caption.font;
+}
+
 static bool any_unresolved(const img_spec *specs, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        if (lacks_overlay(&specs[i]) || img_spec_wants(&specs[i]))
+        if (lacks_overlay(&specs[i]) || lacks_font(&specs[i]) || img_spec_wants(&specs[i]))
             return true;
     }
     return false;
@@ -295,8 +300,11 @@ static resolver *create(img_pipeline *pipeline, const img_request *request)
         destroy(r);
         return NULL;
     }
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         r->specs[i] = i < steps ? recipe->steps[i] : recipe->outputs[i - steps];
+        if (lacks_font(&r->specs[i]))
+            r->specs[i].caption.font = pipeline->params.font;
+    }
     r->spec_count = count;
     r->recipe = (img_recipe){ r->specs + steps, recipe->count, r->specs, steps };
     r->round = (img_recipe){ r->specs + count, .steps = r->specs };

@@ -5,6 +5,7 @@
 #include "imaging/jpeg/device/encode.h"
 #include "imaging/palette/frames.h"
 #include "imaging/pipeline/internal.h"
+#include "imaging/text/font.h"
 
 /* Enough for a full batch on every lane of a GPU, and as many again being packed. */
 enum { DEPTH_A_CODER = 128 };
@@ -62,9 +63,19 @@ img_status img_pipeline_get_palette_program(img_pipeline *pipeline, ce_program *
     return failed ? img_fail_engine(error, &cause) : IMG_OK;
 }
 
+static img_status check_font(const char *path, img_error *error)
+{
+    img_font font;
+    const img_status status = img_font_open(&font, path, error);
+    img_font_close(&font);
+    return status;
+}
+
 img_status img_pipeline_create(img_pipeline **out, const img_pipeline_params *params,
                                img_error *error)
 {
+    if (params->font && check_font(params->font, error))
+        return error->status;
     img_pipeline *pipeline = calloc(1, sizeof *pipeline);
     if (!pipeline)
         return img_fail_no_memory(error);
@@ -75,6 +86,8 @@ img_status img_pipeline_create(img_pipeline **out, const img_pipeline_params *pa
         pipeline->params.max_frames = IMG_DEFAULT_MAX_FRAMES;
     if (!params->queue)
         pipeline->params.queue = IMG_DEFAULT_QUEUE;
+    if (!params->font)
+        pipeline->params.font = img_font_find();
     pipeline->coders = choose_coders(params->engine, params->jpeg_route);
     pipeline->profiles = img_icc_cache_create();
     img_budget_init(&pipeline->budget, params->memory ? params->memory : SIZE_MAX);

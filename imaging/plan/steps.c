@@ -112,6 +112,20 @@ static void add_overlay(img_builder *builder, const img_overlay *overlay)
         img_builder_add(builder, pass);
 }
 
+static void add_caption(img_builder *builder, const img_caption *caption)
+{
+    const img_rgba color = caption->color;
+    img_builder_allow(builder, (img_rgba){ color.r, color.g, color.b, 255 });
+    const img_shape shape = img_builder_settle(builder);
+    img_lettering lettering;
+    if (builder->error.status ||
+        img_lettering_measure(&lettering, caption, shape.size, &builder->error))
+        return;
+    const img_pass pass = img_caption_pass(shape, &lettering);
+    if (img_rect_area(pass.stamp.place))
+        img_builder_add(builder, pass);
+}
+
 void img_add_step(img_builder *builder, const img_spec *spec, bool flattens)
 {
     /* A see-through background would otherwise be flattened on to itself, and count twice. */
@@ -128,6 +142,8 @@ void img_add_step(img_builder *builder, const img_spec *spec, bool flattens)
         img_builder_round(builder, spec->radius);
     if (spec->overlay.planes)
         add_overlay(builder, &spec->overlay);
+    if (*spec->caption.text)
+        add_caption(builder, &spec->caption);
     if (flattens)
         img_builder_flatten(builder, matte);
 }

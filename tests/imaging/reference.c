@@ -120,26 +120,37 @@ static uint32_t place_in_tile(uint32_t pixel, uint32_t start, uint32_t period)
     return (uint32_t)(period ? place % period : place);
 }
 
+/* A caption's tables are a row of each colour, then its coverage. */
+static int stamp_sample(const reference_input *r, unsigned plane, uint32_t column, uint32_t row)
+{
+    const img_stamp *stamp = &r->pass->stamp;
+    if (r->pass->op == &img_caption_op) {
+        const img_rgba color = stamp->lettering.caption->color;
+        const size_t pitch = img_round_up(stamp->place.width, IMG_PITCH_ALIGN);
+        return (int[]){ color.r, color.g, color.b, r->tables[(3 + row) * pitch + column] }[plane];
+    }
+    const img_layout *layout = &stamp->planes->layout;
+    const unsigned colors = img_model_planes(layout->model);
+    if (plane == 3 && !layout->alpha)
+        return 255;
+    return resized(&stamp->resize, r->tables + img_round_up(layout->bytes, CE_ALIGN), stamp->planes,
+                   plane == 3 ? colors : IMG_MIN(plane, colors - 1), column, row);
+}
+
 static int overlay(const reference_input *r, unsigned plane, uint32_t x, uint32_t y)
 {
     const img_stamp *stamp = &r->pass->stamp;
-    const img_layout *layout = &stamp->planes->layout;
     const uint32_t column = place_in_tile(x, stamp->place.x, stamp->period.width);
     const uint32_t row = place_in_tile(y, stamp->place.y, stamp->period.height);
     const int own = sample(r->in, plane, x, y);
     if (column >= stamp->place.width || row >= stamp->place.height)
         return own;
 
-    const uint8_t *tables = r->tables + img_round_up(layout->bytes, CE_ALIGN);
-    const unsigned colors = img_model_planes(layout->model);
-    const int alpha =
-        layout->alpha ? resized(&stamp->resize, tables, stamp->planes, colors, column, row) : 255;
-    const int cover = divide_by_255(alpha * stamp->opacity);
+    const int cover = divide_by_255(stamp_sample(r, 3, column, row) * stamp->opacity);
     if (is_alpha(r->in, plane))
         return divide_by_255(cover * 255 + own * (255 - cover));
     const int over = cover * 255, under = weight_at(r->in, plane, x, y, 255) * (255 - cover);
-    const int color =
-        resized(&stamp->resize, tables, stamp->planes, IMG_MIN(plane, colors - 1), column, row);
+    const int color = stamp_sample(r, plane, column, row);
     return cover ? (over * color + under * own + (over + under) / 2) / (over + under) : own;
 }
 
@@ -212,6 +223,7 @@ static reference_twin *twin_of(const img_op *op)
         { &img_median_op, median },
         { &img_convolve_op, convolve },
         { &img_overlay_op, overlay },
+        { &img_caption_op, overlay },
         { &img_extend_op, extend },
         { &img_rotate_op, rotate },
         { &img_extremes_op, reference_extremes },

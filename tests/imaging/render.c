@@ -1,8 +1,10 @@
 /* The render kernels against their C twin, on every device, over random plans and splits. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "imaging/plan.h"
+#include "imaging/text/font.h"
 #include "tests/imaging/reference.h"
 #include "tests/support/support.h"
 
@@ -108,6 +110,19 @@ static void add_random_weights(test_random *random, img_spec *spec)
         spec->matrix.rows[i / 5][i % 5] = sometimes(random, -2, 2, i % 6 == 0);
 }
 
+static void add_random_caption(test_random *random, img_caption *caption, img_gravity gravity)
+{
+    caption->font = img_font_find();
+    if (!caption->font || test_between(random, 0, 3))
+        return;
+    snprintf(caption->text, sizeof caption->text, "%.*s", test_between(random, 1, 9), "Wj. Ty\nfg");
+    caption->size = test_between(random, 0, 3) * 13;
+    test_fill(random, &caption->color, sizeof caption->color);
+    caption->gravity = gravity;
+    caption->repeat = test_between(random, 0, 1);
+    caption->gap = (img_size){ test_between(random, 0, 9), 2 };
+}
+
 static void add_random_operations(test_random *random, img_spec *spec, const img_image *overlay)
 {
     spec->crop.x = spec->crop.y = 0;
@@ -129,6 +144,7 @@ static void add_random_operations(test_random *random, img_spec *spec, const img
     spec->pad_mode = test_between(random, IMG_PAD_BACKGROUND, IMG_PAD_MIRROR);
     spec->radius = (uint32_t)sometimes(random, 1, 40, 0);
     spec->overlay.planes = test_between(random, 0, 4) ? NULL : overlay;
+    add_random_caption(random, &spec->caption, spec->gravity);
     spec->overlay.gravity = spec->gravity;
     spec->overlay.opacity = test_between(random, 1, 3) / 3.0;
     spec->overlay.scale = test_between(random, 0, 4) / 3.0;
