@@ -3,7 +3,6 @@ pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng)
 pkg_check_modules(DEFLATE REQUIRED IMPORTED_TARGET libdeflate)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(LCMS REQUIRED IMPORTED_TARGET lcms2)
-find_package(GIF 5 REQUIRED)
 find_package(ZLIB REQUIRED)
 
 add_library(imaging STATIC
@@ -13,7 +12,7 @@ add_library(imaging STATIC
   image.c
 )
 target_link_libraries(imaging PUBLIC ce Threads::Threads m PkgConfig::JANSSON PkgConfig::DEFLATE
-                      PkgConfig::JPEG PkgConfig::PNG PkgConfig::LCMS GIF::GIF ZLIB::ZLIB)
+                      PkgConfig::JPEG PkgConfig::PNG PkgConfig::LCMS ZLIB::ZLIB)
 
 add_subdirectory(codecs)
 add_subdirectory(jpeg)

@@ -3,8 +3,10 @@ target_sources(imaging PRIVATE
   bitmap/bmp.c
   codec.c
   encoding.c
-  gif_read.c
-  gif_write.c
+  gif/lzw_read.c
+  gif/lzw_write.c
+  gif/read.c
+  gif/write.c
   metadata/exif.c
   metadata/metadata.c
   metadata/xmp.c

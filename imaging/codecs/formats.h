@@ -41,15 +41,4 @@ size_t img_tiff_encoder_bytes(const img_layout *, const img_encoding *);
 img_status img_bmp_probe(img_probe *, img_error *);
 img_status img_bmp_decode(const img_probe *, const img_image *out, img_error *);
 
-/* The row of an interlaced GIF that is stored at `position`. */
-static inline uint32_t img_gif_interlaced_row(uint32_t position, uint32_t height)
-{
-    const uint32_t eighths = (height + 7) / 8, quarters = (height + 3) / 4;
-    const uint32_t halves = (height + 1) / 2;
-    return position < eighths    ? position * 8
-           : position < quarters ? (position - eighths) * 8 + 4
-           : position < halves   ? (position - quarters) * 4 + 2
-                                 : (position - halves) * 2 + 1;
-}
-
 #endif

@@ -5,11 +5,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_SAMPLES = 1 << 16, REFINE_ROUNDS = 3, SET_BITS = 10 };
+enum { MAX_SAMPLES = 1 << 16, REFINE_ROUNDS = 3, SET_BITS = 10, LANES = 4 };
 
+/* Whole numbers, which doubles and floats hold exactly: a cluster's stay under 2^53, and squared
+ * distances under 2^24. */
 typedef struct {
-    uint64_t weight, sums[3];
+    double sums[3], weight;
 } cluster;
+
+typedef float lanes __attribute__((vector_size(LANES * sizeof(float))));
+typedef uint32_t lane_ints __attribute__((vector_size(sizeof(lanes))));
+
+/* A colour in each lane. */
+typedef struct {
+    lanes rgb[3];
+} lane_colors;
+
+static const float FAR_AWAY = 1 << 20;
 
 typedef struct {
     img_sample *samples;
@@ -58,18 +70,25 @@ static bool list_colors(img_palette *palette, const img_image *image, unsigned l
     return true;
 }
 
-static void cluster_add(cluster *to, img_sample sample)
+static cluster cluster_of(img_sample sample)
 {
-    to->weight += sample.weight;
+    const uint8_t *rgb = sample.color.rgb;
+    const double weight = sample.weight;
+    return (cluster){ { rgb[0] * weight, rgb[1] * weight, rgb[2] * weight }, weight };
+}
+
+static void cluster_add(cluster *to, cluster more)
+{
     for (unsigned i = 0; i < 3; i++)
-        to->sums[i] += (uint64_t)sample.color.rgb[i] * sample.weight;
+        to->sums[i] += more.sums[i];
+    to->weight += more.weight;
 }
 
 /* An empty cluster leaves the colour where it is. */
 static void move_to_mean(img_color *color, const cluster *of)
 {
     for (unsigned i = 0; of->weight && i < 3; i++)
-        color->rgb[i] = (uint8_t)((of->sums[i] + of->weight / 2) / of->weight);
+        color->rgb[i] = (uint8_t)((2 * of->sums[i] + of->weight) / (2 * of->weight));
 }
 
 /* One pixel from each run of those shown, at a changing place so that no pattern can hide. */
@@ -94,133 +113,178 @@ static uint32_t take_samples(img_sample *samples, const img_image *image, size_t
 /* How much the sum of squared errors falls if `part` gets a mean of its own. */
 static double gain_of_cut(const cluster *all, const cluster *part)
 {
-    const double whole = (double)all->weight, own = (double)part->weight;
+    const double whole = all->weight, own = part->weight;
     double squares = 0;
     for (unsigned i = 0; i < 3; i++) {
-        const double apart = (double)part->sums[i] * whole - (double)all->sums[i] * own;
+        const double apart = part->sums[i] * whole - all->sums[i] * own;
         squares += apart * apart;
     }
     return squares / (whole * own * (whole - own));
 }
 
-static void try_cuts(box *of, unsigned axis, unsigned low, unsigned high)
+/* The first and the last slice are not empty. */
+static void try_cuts(box *of, unsigned axis, const cluster *slices, unsigned low, unsigned high)
 {
-    cluster slices[256], below = { 0 };
-    memset(slices + low, 0, (high - low + 1) * sizeof *slices);
-    for (uint32_t i = 0; i < of->count; i++)
-        cluster_add(&slices[of->samples[i].color.rgb[axis]], of->samples[i]);
+    const cluster all = of->all;
+    cluster below = { 0 };
+    double best_gain = of->gain;
+    unsigned best_level = high;
     for (unsigned level = low; level < high; level++) {
-        if (!slices[level].weight)
-            continue;
-        below.weight += slices[level].weight;
-        for (unsigned i = 0; i < 3; i++)
-            below.sums[i] += slices[level].sums[i];
-        const double gain = gain_of_cut(&of->all, &below);
-        if (gain > of->gain)
-            *of = (box){ of->samples, of->count, of->all, axis, level, gain };
+        cluster_add(&below, slices[level]);
+        const double gain = gain_of_cut(&all, &below);
+        best_level = gain > best_gain ? level : best_level;
+        best_gain = IMG_MAX(gain, best_gain);
     }
+    if (best_level < high)
+        *of = (box){ of->samples, of->count, all, axis, best_level, best_gain };
 }
 
-static box make_box(img_sample *samples, uint32_t count)
+/* The slices, one for each level of each axis, are empty before and after. */
+static box make_box(img_sample *samples, uint32_t count, cluster slices[3][256])
 {
-    box made = { samples, .count = count };
-    uint8_t low[3] = { 255, 255, 255 }, high[3] = { 0 };
+    cluster all = { 0 };
+    unsigned low[3] = { 255, 255, 255 }, high[3] = { 0 };
     for (uint32_t i = 0; i < count; i++) {
-        cluster_add(&made.all, samples[i]);
+        const cluster own = cluster_of(samples[i]);
+        cluster_add(&all, own);
         for (unsigned axis = 0; axis < 3; axis++) {
-            low[axis] = IMG_MIN(low[axis], samples[i].color.rgb[axis]);
-            high[axis] = IMG_MAX(high[axis], samples[i].color.rgb[axis]);
+            const unsigned level = samples[i].color.rgb[axis];
+            cluster_add(&slices[axis][level], own);
+            low[axis] = IMG_MIN(low[axis], level);
+            high[axis] = IMG_MAX(high[axis], level);
         }
     }
-    for (unsigned axis = 0; axis < 3; axis++) {
-        if (low[axis] < high[axis])
-            try_cuts(&made, axis, low[axis], high[axis]);
+    box made = { samples, count, .all = all };
+    for (unsigned axis = 0; count && axis < 3; axis++) {
+        try_cuts(&made, axis, slices[axis], low[axis], high[axis]);
+        memset(slices[axis] + low[axis], 0, (high[axis] - low[axis] + 1) * sizeof(cluster));
     }
     return made;
 }
 
 /* Leaves the lower part in `whole`, and returns the upper. */
-static box cut_box(box *whole)
+static box cut_box(box *whole, cluster slices[3][256])
 {
     img_sample *samples = whole->samples;
     const uint32_t count = whole->count;
     uint32_t lower = 0;
     for (uint32_t i = 0; i < count; i++) {
+        const bool is_lower = samples[i].color.rgb[whole->axis] <= whole->level;
         const img_sample sample = samples[i];
         samples[i] = samples[lower];
         samples[lower] = sample;
-        lower += sample.color.rgb[whole->axis] <= whole->level;
+        lower += is_lower;
     }
-    *whole = make_box(samples, lower);
-    return make_box(samples + lower, count - lower);
+    *whole = make_box(samples, lower, slices);
+    return make_box(samples + lower, count - lower, slices);
 }
 
-static unsigned cut_boxes(box *boxes, unsigned limit)
+static unsigned cut_boxes(box *boxes, img_sample *samples, uint32_t sample_count, unsigned limit)
 {
+    cluster slices[3][256] = { 0 };
+    boxes[0] = make_box(samples, sample_count, slices);
     unsigned count = 1;
     for (; count < limit; count++) {
-        box *best = boxes;
-        for (unsigned i = 1; i < count; i++)
-            best = boxes[i].gain > best->gain ? &boxes[i] : best;
-        if (best->gain == 0)
+        box *best = NULL;
+        double gain = 0;
+        for (unsigned i = 0; i < count; i++) {
+            best = boxes[i].gain > gain ? &boxes[i] : best;
+            gain = IMG_MAX(boxes[i].gain, gain);
+        }
+        if (!best)
             break;
-        boxes[count] = cut_box(best);
+        boxes[count] = cut_box(best, slices);
     }
     return count;
 }
+
+static inline lanes distances(const lane_colors *a, const lane_colors *b)
+{
+    const lanes red = a->rgb[0] - b->rgb[0], green = a->rgb[1] - b->rgb[1];
+    const lanes blue = a->rgb[2] - b->rgb[2];
+    return red * red + green * green + blue * blue;
+}
+
+static inline lane_ints choose(lane_ints mask, lane_ints yes, lane_ints no)
+{
+    return (yes & mask) | (no & ~mask);
+}
+
+/* The palette, both with each colour in every lane and with a colour to a lane. */
+typedef struct {
+    unsigned count;
+    lane_colors spread[IMG_PALETTE_MAX], packed[IMG_PALETTE_MAX / LANES];
+} lane_palette;
 
 /* By the triangle inequality, a colour that is twice as far from a box's own as a sample is cannot
- * be nearer to that sample. This is the rank from which that holds. */
-static uint32_t reach_of(uint32_t own_rank)
+ * be nearer to that sample. This lists those that are within reach of any of its samples. */
+static unsigned list_neighbors(uint8_t *neighbors, const lane_palette *palette, unsigned home,
+                               uint32_t farthest)
 {
-    return 4 * (own_rank & ~255U);
-}
-
-/* The ranks of the colours within reach of any sample of box `home`, nearest first. */
-static unsigned list_neighbors(uint32_t *neighbors, const img_palette *palette, const box *boxes,
-                               unsigned home)
-{
-    uint32_t farthest = 0;
-    for (uint32_t i = 0; i < boxes[home].count; i++) {
-        const uint32_t rank = img_palette_rank(palette, home, boxes[home].samples[i].color);
-        farthest = IMG_MAX(farthest, rank);
-    }
+    enum { GROUP = 32 };
     unsigned count = 0;
-    for (unsigned i = 0; i < palette->count; i++) {
-        const uint32_t rank = img_palette_rank(palette, i, palette->colors[home]);
-        if (rank >= reach_of(farthest))
-            continue;
-        unsigned place = count++;
-        for (; place && neighbors[place - 1] > rank; place--)
-            neighbors[place] = neighbors[place - 1];
-        neighbors[place] = rank;
+    for (unsigned first = 0; first < palette->count; first += GROUP) {
+        lane_ints near = { 0 };
+        for (unsigned i = 0; i < GROUP; i += LANES) {
+            const lanes apart =
+                distances(&palette->packed[(first + i) / LANES], &palette->spread[home]);
+            near |= (lane_ints)(apart <= 4 * (float)farthest) & (lane_ints){ 1, 2, 4, 8 } << i;
+        }
+        for (uint32_t bits = near[0] | near[1] | near[2] | near[3]; bits; bits &= bits - 1)
+            neighbors[count++] = first + __builtin_ctz(bits);
     }
     return count;
 }
 
-/* Gives each sample of box `home` to its nearest colour. */
-static void assign_samples(cluster *clusters, const img_palette *palette, const box *boxes,
-                           unsigned home)
+/* Gives each sample to the nearest of those colours. */
+static void assign_samples(cluster *clusters, const lane_palette *palette, const box *of,
+                           const uint8_t *neighbors, unsigned count)
 {
-    uint32_t neighbors[IMG_PALETTE_MAX];
-    const unsigned count = list_neighbors(neighbors, palette, boxes, home);
-    for (uint32_t i = 0; i < boxes[home].count; i++) {
-        const img_sample sample = boxes[home].samples[i];
-        uint32_t best = img_palette_rank(palette, home, sample.color);
-        const uint32_t reach = reach_of(best);
-        for (unsigned n = 0; n < count && neighbors[n] < reach; n++) {
-            const uint32_t rank = img_palette_rank(palette, neighbors[n] & 255, sample.color);
-            best = IMG_MIN(best, rank);
+    for (uint32_t first = 0; first < of->count; first += LANES) {
+        const img_sample *samples = of->samples + first;
+        const unsigned last = IMG_MIN(of->count - first, LANES) - 1;
+        lane_colors own;
+        for (unsigned c = 0; c < 3; c++) {
+            const lanes levels = { samples[0].color.rgb[c], samples[IMG_MIN(1, last)].color.rgb[c],
+                                   samples[IMG_MIN(2, last)].color.rgb[c],
+                                   samples[last].color.rgb[c] };
+            own.rgb[c] = levels;
         }
-        cluster_add(&clusters[best & 255], sample);
+        lanes least = (lanes){ 0 } + FAR_AWAY;
+        lane_ints best = { 0 };
+        for (unsigned n = 0; n < count; n++) {
+            const lanes distance = distances(&own, &palette->spread[neighbors[n]]);
+            const lane_ints nearer = (lane_ints)(distance < least);
+            best = choose(nearer, (lane_ints){ 0 } + neighbors[n], best);
+            for (unsigned i = 0; i < LANES; i++)
+                least[i] = IMG_MIN(distance[i], least[i]);
+        }
+        for (unsigned i = 0; i <= last; i++)
+            cluster_add(&clusters[best[i]], cluster_of(samples[i]));
     }
 }
 
 static void refine(img_palette *palette, const box *boxes)
 {
+    lane_palette in_lanes = { .count = palette->count };
+    for (unsigned i = 0; i < IMG_PALETTE_MAX; i++) {
+        for (unsigned c = 0; c < 3; c++) {
+            const float level = i < palette->count ? (float)palette->colors[i].rgb[c] : FAR_AWAY;
+            in_lanes.spread[i].rgb[c] += level;
+            in_lanes.packed[i / LANES].rgb[c][i % LANES] = level;
+        }
+    }
     cluster clusters[IMG_PALETTE_MAX] = { 0 };
-    for (unsigned i = 0; i < palette->count; i++)
-        assign_samples(clusters, palette, boxes, i);
+    for (unsigned home = 0; home < palette->count; home++) {
+        uint32_t farthest = 0;
+        for (uint32_t i = 0; i < boxes[home].count; i++) {
+            const uint32_t rank = img_palette_rank(palette, home, boxes[home].samples[i].color);
+            farthest = IMG_MAX(farthest, rank >> 8);
+        }
+        uint8_t neighbors[IMG_PALETTE_MAX];
+        const unsigned count = list_neighbors(neighbors, &in_lanes, home, farthest);
+        assign_samples(clusters, &in_lanes, &boxes[home], neighbors, count);
+    }
     for (unsigned i = 0; i < palette->count; i++)
         move_to_mean(&palette->colors[i], &clusters[i]);
 }
@@ -228,8 +292,7 @@ static void refine(img_palette *palette, const box *boxes)
 void img_palette_cut(img_palette *palette, img_sample *samples, uint32_t count, unsigned limit)
 {
     box boxes[IMG_PALETTE_MAX];
-    boxes[0] = make_box(samples, count);
-    palette->count = count ? cut_boxes(boxes, limit - palette->transparent) : 0;
+    palette->count = count ? cut_boxes(boxes, samples, count, limit - palette->transparent) : 0;
     for (unsigned i = 0; i < palette->count; i++)
         move_to_mean(&palette->colors[i], &boxes[i].all);
     for (unsigned round = 0; palette->count < count && round < REFINE_ROUNDS; round++)

@@ -1,5 +1,6 @@
+find_package(GIF 5 REQUIRED)
 add_library(animation_clips STATIC clips.c)
-target_link_libraries(animation_clips PUBLIC test_support)
+target_link_libraries(animation_clips PUBLIC test_support PRIVATE GIF::GIF)
 
 set(rig ../imaging/rig.c ../imaging/spec.c)
 add_unit_test(kernels OCLGRIND LABELS device)

@@ -2,6 +2,8 @@ foreach(name formats gif icc jpeg png)
   add_unit_test(${name} SOURCES files.c)
 endforeach()
 
+find_package(GIF 5 REQUIRED)
+add_unit_test(lzw LIBRARIES GIF::GIF)
 add_unit_test(bmp SOURCES files.c)
 add_unit_test(metadata SOURCES files.c tags.c)
 foreach(name AVIF HEIC TIFF)

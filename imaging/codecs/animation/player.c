@@ -40,7 +40,7 @@ static bool leaves_opaque(const img_probe *probe, const img_frame *frame, img_re
     const img_frame_reader *reader = reader_of(probe);
     *inspected += img_rect_area(frame->place);
     return reader->is_opaque_in && *inspected <= MOST_PIXELS_INSPECTED &&
-           reader->is_opaque_in(probe, frame, hole);
+           reader->is_opaque_in(frame, hole);
 }
 
 void img_frames_survey(img_probe *probe)

@@ -24,7 +24,7 @@ typedef struct {
     bool (*next)(img_span *rest, img_frame *out);
     img_status (*draw)(const img_probe *, const img_frame *, const img_image *canvas, img_error *);
     /* Whether a translucent frame is opaque in one part of the canvas after all. May be NULL. */
-    bool (*is_opaque_in)(const img_probe *, const img_frame *, img_rect part);
+    bool (*is_opaque_in)(const img_frame *, img_rect part);
 } img_frame_reader;
 
 extern const img_frame_reader img_gif_frames, img_webp_frames;

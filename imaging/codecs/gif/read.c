@@ -1,14 +1,10 @@
-/* GIF in. The blocks are walked here, and giflib unpacks each frame's pixels. */
-#include <gif_lib.h>
-#include <stdlib.h>
-
+/* GIF in. */
 #include "imaging/codecs/animation/player.h"
-#include "imaging/codecs/bytes.h"
 #include "imaging/codecs/formats.h"
+#include "imaging/codecs/gif/blocks.h"
+#include "imaging/codecs/gif/lzw.h"
 
-enum { SCREEN_BYTES = 13, DESCRIPTOR_BYTES = 9, HAS_MAP = 0x80, INTERLACED = 0x40 };
-enum { EXTENSION = 0x21, IMAGE = 0x2c, TRAILER = 0x3b };
-enum { UNPACKER_BYTES = 128 << 10 }; /* giflib's tables, and the widest row */
+enum { SCREEN_BYTES = 13, SCREEN_FLAGS = 10, DESCRIPTOR_BYTES = 9, DESCRIPTOR_FLAGS = 8 };
 
 /* What a walk finds beside the frames. */
 typedef struct {
@@ -22,27 +18,18 @@ static img_status fail_damaged(img_error *error, const char *cause)
     return img_fail(error, IMG_DAMAGED, "the GIF is damaged: %s", cause);
 }
 
-/* Empty at the terminator. Its data is NULL if the file ends first, which then leaves nothing. */
-static img_span next_sub_block(img_span *rest)
-{
-    const uint8_t *size = img_take(rest, 1), *data = size ? img_take(rest, *size) : NULL;
-    if (!data)
-        rest->size = 0;
-    return (img_span){ data, data ? *size : 0 };
-}
-
 static bool skip_sub_blocks(img_span *rest)
 {
     img_span block;
     do
-        block = next_sub_block(rest);
+        block = img_gif_next_sub_block(rest);
     while (block.size);
     return block.data;
 }
 
-static bool skip_color_map(img_span *rest, unsigned flags)
+static size_t map_bytes(unsigned flags)
 {
-    return !(flags & HAS_MAP) || img_take(rest, (size_t)6 << (flags & 7));
+    return flags & IMG_GIF_HAS_MAP ? (size_t)6 << (flags & 7) : 0;
 }
 
 static void read_control(const uint8_t *control, img_frame *frame)
@@ -61,7 +48,7 @@ static void read_application(img_span name, img_span blocks, notes *found)
         found->profile = blocks;
     if (!IMG_HAS(name, 0, "NETSCAPE2.0") && !IMG_HAS(name, 0, "ANIMEXTS1.0"))
         return;
-    for (img_span block; (block = next_sub_block(&blocks)).size;) {
+    for (img_span block; (block = img_gif_next_sub_block(&blocks)).size;) {
         if (block.size >= 3 && block.data[0] == 1) {
             const unsigned repeats = img_le16(block.data + 1);
             found->plays = repeats ? repeats + 1 : 0;
@@ -74,10 +61,10 @@ static bool walk_extension(img_span *rest, img_frame *frame, notes *found)
     const uint8_t *label = img_take(rest, 1);
     if (!label)
         return false;
-    const img_span first = next_sub_block(rest);
-    if (*label == GRAPHICS_EXT_FUNC_CODE && first.size >= 4)
+    const img_span first = img_gif_next_sub_block(rest);
+    if (*label == IMG_GIF_CONTROL && first.size >= 4)
         read_control(first.data, frame);
-    if (*label == APPLICATION_EXT_FUNC_CODE)
+    if (*label == IMG_GIF_APPLICATION)
         read_application(first, *rest, found);
     return first.size ? skip_sub_blocks(rest) : first.data != NULL;
 }
@@ -87,7 +74,8 @@ static bool walk_image(img_span *rest, img_frame *frame, notes *found)
 {
     frame->data = *rest;
     const uint8_t *at = img_take(rest, DESCRIPTOR_BYTES);
-    const uint8_t *index_bits = at && skip_color_map(rest, at[8]) ? img_take(rest, 1) : NULL;
+    const uint8_t *index_bits =
+        at && img_take(rest, map_bytes(at[DESCRIPTOR_FLAGS])) ? img_take(rest, 1) : NULL;
     if (!index_bits) {
         found->cut_short = true;
         return false;
@@ -104,11 +92,13 @@ static bool walk_to_frame(img_span *rest, img_frame *frame, notes *found)
     *frame = (img_frame){ .blends = true };
     for (const uint8_t *kind; (kind = img_take(rest, 1));) {
         switch (*kind) {
-        case IMAGE: return walk_image(rest, frame, found);
-        case EXTENSION: found->cut_short |= !walk_extension(rest, frame, found); break;
+        case IMG_GIF_IMAGE: return walk_image(rest, frame, found);
+        case IMG_GIF_EXTENSION: found->cut_short |= !walk_extension(rest, frame, found); break;
         case 0: break; /* some writers end a block twice */
-        case TRAILER: return false;
-        default: found->cut_short |= memchr(rest->data, IMAGE, rest->size) != NULL; return false;
+        case IMG_GIF_TRAILER: return false;
+        default:
+            found->cut_short |= memchr(rest->data, IMG_GIF_IMAGE, rest->size) != NULL;
+            return false;
         }
     }
     return false;
@@ -121,7 +111,7 @@ static bool next_frame(img_span *rest, img_frame *out)
 
 static bool is_interlaced(const img_frame *frame)
 {
-    return frame->data.data[8] & INTERLACED;
+    return frame->data.data[DESCRIPTOR_FLAGS] & IMG_GIF_INTERLACED;
 }
 
 static img_status read_profile(img_span blocks, img_bytes *out, img_error *error)
@@ -132,7 +122,7 @@ static img_status read_profile(img_span blocks, img_bytes *out, img_error *error
     out->data = malloc(blocks.size - after.size);
     if (!out->data)
         return img_fail_no_memory(error);
-    for (img_span block; (block = next_sub_block(&blocks)).size; out->size += block.size)
+    for (img_span block; (block = img_gif_next_sub_block(&blocks)).size; out->size += block.size)
         memcpy(out->data + out->size, block.data, block.size);
     return IMG_OK;
 }
@@ -141,7 +131,7 @@ img_status img_gif_probe(img_probe *probe, img_error *error)
 {
     img_span rest = probe->file;
     const uint8_t *screen = img_take(&rest, SCREEN_BYTES);
-    if (!screen || !skip_color_map(&rest, screen[10]))
+    if (!screen || !img_take(&rest, map_bytes(screen[SCREEN_FLAGS])))
         return fail_damaged(error, "the file is cut short");
     probe->frame_data = rest;
 
@@ -163,7 +153,7 @@ img_status img_gif_probe(img_probe *probe, img_error *error)
     probe->plays = found.plays;
     probe->cut_short = found.cut_short;
     probe->progressive = is_interlaced(&first);
-    probe->decoder_bytes = UNPACKER_BYTES;
+    probe->decoder_bytes = IMG_LZW_BYTES;
     img_frames_survey(probe);
     return read_profile(found.profile, &probe->icc, error);
 }
@@ -171,81 +161,58 @@ img_status img_gif_probe(img_probe *probe, img_error *error)
 /* Gives a frame's indices row by row, in the order in which they are stored. */
 typedef struct {
     const img_frame *frame;
-    img_span rest;
-    GifFileType *file;
-    int failure; /* giflib's code */
+    img_lzw *lzw; /* NULL when out of memory */
+    img_lzw_status status;
     uint32_t rows_read, y;
-    uint8_t *row;
+    const uint8_t *row;
 } unpacker;
 
-static int read_bytes(GifFileType *file, GifByteType *out, int size)
+static img_span own_map(const img_frame *frame)
 {
-    const uint8_t *bytes = img_take(file->UserData, (size_t)size);
-    if (!bytes)
-        return 0;
-    memcpy(out, bytes, (size_t)size);
-    return size;
+    const uint8_t *descriptor = frame->data.data;
+    return (img_span){ descriptor + DESCRIPTOR_BYTES, map_bytes(descriptor[DESCRIPTOR_FLAGS]) };
 }
 
-/* Some failures leave giflib's code unset. */
-static bool succeeded(unpacker *from, int result)
+static unpacker open_frame(const img_frame *frame)
 {
-    if (result != GIF_OK)
-        from->failure = from->file->Error ? from->file->Error : D_GIF_ERR_IMAGE_DEFECT;
-    return result == GIF_OK;
-}
-
-static bool open_frame(unpacker *from, const img_probe *probe, const img_frame *frame)
-{
-    *from = (unpacker){ frame, probe->file, .row = calloc(frame->place.width, 1) };
-    from->file = from->row ? DGifOpen(&from->rest, read_bytes, &from->failure) : NULL;
-    if (!from->file) {
-        from->failure = from->failure ? from->failure : D_GIF_ERR_NOT_ENOUGH_MEM;
-        return false;
-    }
-    from->rest = frame->data;
-    return succeeded(from, DGifGetImageDesc(from->file));
+    const img_span packed = img_after(frame->data, DESCRIPTOR_BYTES + own_map(frame).size);
+    return (unpacker){ frame, .lzw = img_lzw_create(packed, (uint16_t)frame->place.width) };
 }
 
 static bool next_row(unpacker *from)
 {
     const img_rect place = from->frame->place;
     const uint32_t i = from->rows_read;
-    if (i == place.height || !succeeded(from, DGifGetLine(from->file, from->row, (int)place.width)))
+    if (i == place.height)
         return false;
+    from->status = img_lzw_next_row(from->lzw, &from->row);
     from->y = place.y + (is_interlaced(from->frame) ? img_gif_interlaced_row(i, place.height) : i);
-    from->rows_read++;
-    return true;
+    from->rows_read += !from->status;
+    return !from->status;
 }
 
-static void close_frame(unpacker *from)
+static bool is_opaque_in(const img_frame *frame, img_rect part)
 {
-    free(from->row);
-    if (from->file)
-        DGifCloseFile(from->file, NULL);
-}
-
-static bool is_opaque_in(const img_probe *probe, const img_frame *frame, img_rect part)
-{
-    unpacker from;
-    bool opaque = open_frame(&from, probe, frame);
+    unpacker from = open_frame(frame);
+    bool opaque = from.lzw;
     while (opaque && next_row(&from))
         opaque = from.y - part.y >= part.height || !memchr(from.row + (part.x - frame->place.x),
                                                            frame->transparent_index, part.width);
-    close_frame(&from);
-    return opaque && !from.failure;
+    free(from.lzw);
+    return opaque && !from.status;
 }
 
 /* Red is lowest, and the transparent index is all zero. Indices past the map's end are black. With
  * no map at all they are greys, but for 1, which the standard wants white. */
-static void fill_lookup(uint32_t lookup[256], const GifFileType *file, const img_frame *frame)
+static void fill_lookup(uint32_t lookup[256], const img_probe *probe, const img_frame *frame)
 {
-    const ColorMapObject *map = file->Image.ColorMap ? file->Image.ColorMap : file->SColorMap;
-    for (int i = 0; i < 256; i++) {
-        const uint8_t gray = map ? 0 : i == 1 ? 255 : (uint8_t)i;
-        const GifColorType color =
-            map && i < map->ColorCount ? map->Colors[i] : (GifColorType){ gray, gray, gray };
-        lookup[i] = 255u << 24 | color.Blue << 16 | color.Green << 8 | color.Red;
+    const uint8_t *screen = probe->file.data;
+    const img_span shared = { screen + SCREEN_BYTES, map_bytes(screen[SCREEN_FLAGS]) };
+    const img_span map = own_map(frame).size ? own_map(frame) : shared;
+    for (size_t i = 0; i < 256; i++) {
+        const uint8_t gray = map.size ? 0 : i == 1 ? 255 : (uint8_t)i;
+        const uint8_t *rgb = 3 * i < map.size ? map.data + 3 * i : (uint8_t[]){ gray, gray, gray };
+        lookup[i] = 255u << 24 | rgb[2] << 16 | rgb[1] << 8 | rgb[0];
     }
     if (frame->translucent)
         lookup[frame->transparent_index] = 0;
@@ -275,24 +242,20 @@ static img_status draw(const img_probe *probe, const img_frame *frame, const img
     const img_rect shown = img_rect_clip(frame->place, probe->size);
     if (!img_rect_area(shown))
         return IMG_OK;
-    unpacker from;
-    if (open_frame(&from, probe, frame)) {
-        uint32_t lookup[256];
-        fill_lookup(lookup, from.file, frame);
-        while (next_row(&from)) {
-            if (from.y < probe->size.height)
-                draw_row(canvas, (img_rect){ shown.x, from.y, shown.width, 1 }, from.row, lookup);
-        }
-    }
-    close_frame(&from);
-
-    if (!from.failure || (probe->tolerant && from.rows_read))
-        return IMG_OK;
-    if (from.failure == D_GIF_ERR_NOT_ENOUGH_MEM)
+    unpacker from = open_frame(frame);
+    if (!from.lzw)
         return img_fail_no_memory(error);
-    const bool cut =
-        from.failure == D_GIF_ERR_READ_FAILED || from.failure == D_GIF_ERR_EOF_TOO_SOON;
-    return fail_damaged(error, cut ? "its pixels are cut short or unreadable"
+    uint32_t lookup[256];
+    fill_lookup(lookup, probe, frame);
+    while (next_row(&from)) {
+        if (from.y < probe->size.height)
+            draw_row(canvas, (img_rect){ shown.x, from.y, shown.width, 1 }, from.row, lookup);
+    }
+    free(from.lzw);
+    if (!from.status || (probe->tolerant && from.rows_read))
+        return IMG_OK;
+    return fail_damaged(error, from.status == IMG_LZW_CUT_SHORT
+                                   ? "its pixels are cut short"
                                    : "its compressed pixels are invalid");
 }
 
