@@ -27,10 +27,10 @@ static inline uint32_t img_le32(const uint8_t *at)
     return img_le16(at + 2) << 16 | img_le16(at);
 }
 
-/* `count` is at most the span's size. */
+/* `count` is at most the span's size. An empty span may have no address to add to. */
 static inline img_span img_after(img_span span, size_t count)
 {
-    return (img_span){ span.data + count, span.size - count };
+    return count ? (img_span){ span.data + count, span.size - count } : span;
 }
 
 /* Takes bytes off the front. If there are too few it returns NULL and takes none. */

@@ -80,6 +80,17 @@ static void sizes_inside_the_items_are_found(void **state)
     }
 }
 
+static void an_item_in_a_missing_box_claims_nothing(void **state)
+{
+    (void)state;
+    img_span file = TEST_BYTES(FILE_WITH_ITEM("grid", ""));
+    file.size -= strlen("size"
+                        "idat");
+    uint64_t area;
+    require(img_heif_largest_claim(file, &area));
+    assert_true(area <= img_heif_padded_area((img_size){ 0, 0 }));
+}
+
 static void understate_size(const char *path, img_span file, void *user)
 {
     (void)path, (void)user;
@@ -107,6 +118,7 @@ int main(void)
         cmocka_unit_test(public_files_are_read),
         cmocka_unit_test(a_file_with_no_picture_is_damaged),
         cmocka_unit_test(sizes_inside_the_items_are_found),
+        cmocka_unit_test(an_item_in_a_missing_box_claims_nothing),
         cmocka_unit_test(an_understated_size_saves_no_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

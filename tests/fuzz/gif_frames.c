@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "imaging/codecs/animation/player.h"
-#include "tests/animation/clips.h"
+#include "tests/fuzz/seeds.h"
 #include "tests/fuzz/target.h"
 
 enum { MAX_PIXELS = 1 << 20 }; /* of all the frames */
@@ -28,13 +28,7 @@ static void play(const img_probe *probe)
 
 void test_fuzz_seed(void)
 {
-    test_random random = { 1 };
-    for (unsigned i = 0; i < 24; i++) {
-        test_clip clip;
-        test_fuzz_add_and_free(
-            test_make_gif(&random, (img_size){ 1 + i, 4 }, 1 + i % 5, i % 2, &clip));
-        free(clip.pixels);
-    }
+    test_fuzz_add_gifs(24);
 }
 
 void test_fuzz_one(img_span file)

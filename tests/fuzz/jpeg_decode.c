@@ -1,7 +1,8 @@
 /* Whatever the bytes, our decoder gives libjpeg's result or leaves the file to it. */
 #include <stdlib.h>
 
-#include "tests/fuzz/jpeg_seeds.h"
+#include "tests/fuzz/seeds.h"
+#include "tests/fuzz/target.h"
 #include "tests/jpeg/decoding.h"
 
 enum { MAX_PIXELS = 1 << 19 };

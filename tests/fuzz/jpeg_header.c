@@ -2,7 +2,8 @@
 #include <stdlib.h>
 
 #include "imaging/jpeg/scan.h"
-#include "tests/fuzz/jpeg_seeds.h"
+#include "tests/fuzz/seeds.h"
+#include "tests/fuzz/target.h"
 
 void test_fuzz_seed(void)
 {
