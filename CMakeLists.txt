@@ -34,6 +34,7 @@ include(cmake/install-engine.cmake)
 add_subdirectory(imaging)
 add_subdirectory(server)
 add_subdirectory(cli)
+add_subdirectory(packaging)
 
 if(IMGCL_TESTS)
   enable_testing()

@@ -36,3 +36,5 @@ add_executable(imgcl main.c)
 target_link_libraries(imgcl PRIVATE cli)
 set_target_properties(imgcl PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS imgcl)
+
+add_subdirectory(reference)

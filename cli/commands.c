@@ -12,7 +12,7 @@ static const cli_command commands[] = {
       "  curl --data-binary @photo.jpg 'localhost:8080/v1/resize?width=800' -o small.jpg\n",
       CLI_SERVE, cli_serve },
     { "health", "[--listen HOST:PORT]", "Ask a running server whether it is ready",
-      "The exit status is 0 if /readyz answers 200 within 5 seconds.\n", CLI_HEALTH, cli_health },
+      "The exit status is 0 if /readyz answers 200.\n", CLI_HEALTH, cli_health },
     { "info", "FILE... [--with LIST]", "Describe images, one JSON object a line", NULL, CLI_INFO,
       cli_info },
     { "devices", "[--json] [--rank] [--probe-limits]", "List the OpenCL devices", NULL, CLI_DEVICES,
