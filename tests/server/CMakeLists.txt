@@ -9,7 +9,3 @@ add_unit_test(limits LIBRARIES server_fixture LABELS device)
 add_unit_test(clients LIBRARIES server_fixture LABELS device)
 add_unit_test(operations LIBRARIES server_fixture LABELS device)
 add_unit_test(recipes LIBRARIES server_fixture LABELS device)
-
-add_test(NAME server_replicas COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/replicas $<TARGET_FILE:imgcl>
-                                      ${PROJECT_SOURCE_DIR}/docs/options/colors.png)
-set_tests_properties(server_replicas PROPERTIES LABELS device TIMEOUT 600 SKIP_RETURN_CODE 77)

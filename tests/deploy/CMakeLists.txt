@@ -1,0 +1,8 @@
+# The scripts container, packages and manifests are too heavy for every run: see docs/deployment.md.
+add_test(NAME deploy_replicas COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/replicas $<TARGET_FILE:imgcl>)
+set_tests_properties(deploy_replicas PROPERTIES LABELS device TIMEOUT 600 SKIP_RETURN_CODE 77)
+
+if(NOT IMGCL_SANITIZE)
+  add_test(NAME deploy_install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install ${PROJECT_BINARY_DIR})
+  set_tests_properties(deploy_install PROPERTIES TIMEOUT 300)
+endif()
