@@ -85,6 +85,7 @@ static const cli_flag flags[] = {
     { "api", "Also answer the calls of another server: none (default), imaginary or imgproxy",
       CLI_SERVE, FIELD(CLI_WORD, api), "NAME", WORDS("none", "imaginary", "imgproxy"),
       .setting = true },
+    { "no-web", "Serve no web page", CLI_SERVE, FIELD(CLI_SWITCH, no_web), .setting = true },
     { "log-format", "Of messages and the access log: text (default) or json", CLI_SERVE,
       FIELD(CLI_WORD, log_format), "FORMAT", WORDS("text", "json"), .setting = true },
     { "no-access-log", "Write no line to standard output for each request", CLI_SERVE,

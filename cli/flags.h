@@ -43,7 +43,7 @@ typedef struct {
     unsigned jpeg_route, log_format; /* an img_route and an srv_log_format */
     unsigned api;                    /* a CLI_API_ */
     double timeout;
-    bool no_access_log;
+    bool no_web, no_access_log;
     uint64_t workers, memory, device_memory, max_body, max_pixels, max_frames, max_outputs, queue;
 } cli_values;
 

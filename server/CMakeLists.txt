@@ -8,6 +8,7 @@ add_library(server STATIC
   form.c
   guard.c
   images.c
+  openapi.c
   order.c
   overlays.c
   request.c
@@ -15,6 +16,7 @@ add_library(server STATIC
   routes.c
   server.c
   text.c
+  web.c
   work.c
   http/accept.c
   http/bundle.c
@@ -37,3 +39,9 @@ add_library(server STATIC
 )
 target_link_libraries(server PUBLIC imaging PkgConfig::MHD PkgConfig::CRYPTO)
 target_compile_definitions(server PUBLIC SRV_DEFAULT_LISTEN="${IMGCL_DEFAULT_LISTEN}")
+
+include(${PROJECT_SOURCE_DIR}/cmake/embed-files.cmake)
+set(web ${PROJECT_SOURCE_DIR}/web)
+file(GLOB_RECURSE page CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+     ${web}/*.css ${web}/*.html ${web}/*.js ${web}/*.svg)
+embed_files(server server/openapi.json ${page})

@@ -46,10 +46,11 @@ static img_status find_overlay(const srv_request *request, srv_form *form, img_o
     const srv_overlay *loaded =
         srv_overlays_find(&request->service->params.overlays, overlay->name);
     if (!loaded)
-        return img_fail(error, IMG_BAD_OPTION,
-                        "unknown overlay \"%.100s\"; send it as a file part of that name, or name "
-                        "one from the server's overlays setting",
-                        overlay->name);
+        return img_fail_option(
+            error, "overlay",
+            "unknown overlay \"%.100s\"; send it as a file part of that name, or name "
+            "one from the server's overlays setting",
+            overlay->name);
     overlay->file = loaded->file;
     return IMG_OK;
 }

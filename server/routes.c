@@ -6,8 +6,10 @@
 #include "server/describe.h"
 #include "server/images.h"
 #include "server/matrix/route.h"
+#include "server/openapi.h"
 #include "server/report/metrics.h"
 #include "server/text.h"
+#include "server/web.h"
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 
@@ -40,6 +42,11 @@ static void get_metrics(srv_request *request)
                                     srv_text_written_by(srv_write_metrics, request->service));
 }
 
+static void get_openapi(srv_request *request)
+{
+    request->reply = srv_reply_json(MHD_HTTP_OK, "application/json", srv_openapi_create());
+}
+
 static void get_index(srv_request *);
 
 static const srv_route routes[] = {
@@ -55,7 +62,8 @@ static const srv_route routes[] = {
     { "GET", "/healthz", "200 while the server runs", .handle = get_health },
     { "GET", "/readyz", "200 when warmed up and not draining", .handle = get_readiness },
     { "GET", "/metrics", "Metrics for Prometheus", .handle = get_metrics },
-    { "GET", "/", "This page", .handle = get_index },
+    { "GET", "/openapi.json", "These routes in full, as OpenAPI 3.1", .handle = get_openapi },
+    { "GET", "/", "This list, or for a browser the web page", .handle = get_index },
 };
 
 static void write_index(FILE *out, void *unused)
@@ -75,8 +83,10 @@ static void write_index(FILE *out, void *unused)
 
 static void get_index(srv_request *request)
 {
-    request->reply =
-        srv_reply_text(MHD_HTTP_OK, PLAIN_TEXT, srv_text_written_by(write_index, NULL));
+    if (!srv_web_offer_page(request))
+        request->reply =
+            srv_reply_text(MHD_HTTP_OK, PLAIN_TEXT, srv_text_written_by(write_index, NULL));
+    srv_reply_add_header(&request->reply, MHD_HTTP_HEADER_VARY, MHD_HTTP_HEADER_ACCEPT);
 }
 
 static const srv_route *find(srv_request *request, const char *path)
@@ -91,6 +101,9 @@ static const srv_route *find(srv_request *request, const char *path)
         end += sprintf(end, "%s%s", *allowed ? ", " : "",
                        strcmp(route->method, "GET") == 0 ? "GET, HEAD" : route->method);
     }
+    const srv_route *web = strcmp(method, "GET") == 0 ? srv_web_find(request) : NULL;
+    if (web)
+        return web;
     if (*allowed)
         srv_request_refuse(request,
                            srv_problem_make(MHD_HTTP_METHOD_NOT_ALLOWED, "method_not_allowed",

@@ -30,6 +30,7 @@ typedef struct {
 
     const char *token;
     const char *cors_origin; /* "*", or origins with commas between */
+    bool no_web;
 
     ce_log_fn *log;
     void *log_user;

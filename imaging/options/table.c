@@ -83,9 +83,9 @@ const img_option img_option_table[] = {
             "Trim opposite sides equally, so that the centre stays"),
       FIELD(choice, trim_symmetry), WORDS(AXES), DEFAULT("none") },
     { ABOUT("crop", "X,Y,W,H in whole pixels, on the picture", "Keep only this rectangle"),
-      FIELD(rectangle, crop), RANGE(-MAX_COORDINATE, MAX_COORDINATE), COMMON },
+      FIELD(rectangle, crop), RANGE(-MAX_COORDINATE, MAX_COORDINATE) },
     { ABOUT("rotate", "0, or any angle in degrees", "Turn clockwise"),
-      FIELD(angle, rotate), DEFAULT("0"), COMMON },
+      FIELD(angle, rotate), DEFAULT("0") },
     { ABOUT("flip", "none, horizontal, vertical or both", "Mirror the picture"),
       FIELD(choice, flip), WORDS(AXES), DEFAULT("none") },
 

@@ -37,8 +37,10 @@ static unsigned http_status(img_status status)
 
 srv_problem srv_problem_of(const img_error *error)
 {
-    return srv_problem_make(http_status(error->status), img_status_code(error->status), "%s",
-                            error->text);
+    srv_problem problem = srv_problem_make(http_status(error->status),
+                                           img_status_code(error->status), "%s", error->text);
+    problem.option = error->option;
+    return problem;
 }
 
 srv_problem srv_problem_draining(void)
@@ -50,7 +52,8 @@ srv_problem srv_problem_draining(void)
 srv_reply srv_reply_problem(const srv_problem *problem)
 {
     return srv_reply_json(problem->status, "application/problem+json",
-                          json_pack("{s:i, s:s, s:s, s:o}", "status", (int)problem->status, "title",
-                                    MHD_get_reason_phrase_for(problem->status), "code",
-                                    problem->code, "detail", srv_json_text(problem->detail)));
+                          json_pack("{s:i, s:s, s:s, s:o, s:s*}", "status", (int)problem->status,
+                                    "title", MHD_get_reason_phrase_for(problem->status), "code",
+                                    problem->code, "detail", srv_json_text(problem->detail),
+                                    "option", problem->option));
 }

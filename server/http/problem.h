@@ -6,9 +6,10 @@
 #include "server/http/reply.h"
 
 typedef struct {
-    unsigned status;  /* as the native routes give it */
-    const char *code; /* stable, for programs */
-    char detail[512]; /* names the cause and the way out, and may quote any bytes */
+    unsigned status;    /* as the native routes give it */
+    const char *code;   /* stable, for programs */
+    char detail[512];   /* names the cause and the way out, and may quote any bytes */
+    const char *option; /* the one at fault, or NULL */
 } srv_problem;
 
 srv_problem srv_problem_make(unsigned status, const char *code, const char *detail_format, ...)

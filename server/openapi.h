@@ -1,0 +1,9 @@
+/* The OpenAPI document: server/openapi.json, with the version and the table of options added. */
+#ifndef SRV_OPENAPI_H
+#define SRV_OPENAPI_H
+
+#include <jansson.h>
+
+json_t *srv_openapi_create(void); /* NULL when out of memory */
+
+#endif
