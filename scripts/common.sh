@@ -5,7 +5,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(gcc libc6-dev make cmake pkg-config ocl-icd-opencl-dev pocl-opencl-icd libjpeg-dev
   libpng-dev liblcms2-dev libmicrohttpd-dev libjansson-dev libwebp-dev libavif-dev
-  libdeflate-dev libheif-dev libtiff-dev libfreetype-dev fonts-dejavu-core libssl-dev)
+  libdeflate-dev libheif-dev libtiff-dev libfreetype-dev fonts-dejavu-core libssl-dev
+  libcurl4-openssl-dev)
 
 as_root() {
   if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi

@@ -15,9 +15,14 @@ add_library(server STATIC
   results.c
   routes.c
   server.c
+  signature.c
   text.c
   web.c
   work.c
+  cache/cache.c
+  cache/freshness.c
+  cache/headers.c
+  cache/store.c
   http/accept.c
   http/bundle.c
   http/endpoint.c
@@ -36,6 +41,15 @@ add_library(server STATIC
   report/access_log.c
   report/metrics.c
   report/tally.c
+  source/address.c
+  source/beneath.c
+  source/fetcher.c
+  source/head.c
+  source/local.c
+  source/s3.c
+  source/source.c
+  source/transfer.c
+  source/url.c
 )
 target_link_libraries(server PUBLIC imaging PkgConfig::MHD PkgConfig::CRYPTO)
 target_compile_definitions(server PUBLIC SRV_DEFAULT_LISTEN="${IMGCL_DEFAULT_LISTEN}")
@@ -45,3 +59,13 @@ set(web ${PROJECT_SOURCE_DIR}/web)
 file(GLOB_RECURSE page CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      ${web}/*.css ${web}/*.html ${web}/*.js ${web}/*.svg)
 embed_files(server server/openapi.json ${page})
+# Only its headers are used here. The library is loaded at run time: see source/libcurl.h.
+option(IMGCL_CURL "Fetch sources over HTTP and from S3, if libcurl is found" ON)
+pkg_check_modules(CURL libcurl>=7.80)
+if(IMGCL_CURL AND CURL_FOUND)
+  target_sources(server PRIVATE source/download.c source/network.c)
+  target_include_directories(server SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
+  target_link_libraries(server PRIVATE ${CMAKE_DL_LIBS})
+else()
+  target_sources(server PRIVATE source/no_network.c)
+endif()

@@ -41,7 +41,9 @@ static enum MHD_Result send_reply(exchange *self, srv_reply *reply)
     srv_guard_add_cors(request, reply);
 
     self->visit.status = reply->status;
-    self->visit.sent = reply->body && strcmp(request->method, "HEAD") != 0 ? reply->body->size : 0;
+    const bool bare =
+        strcmp(request->method, "HEAD") == 0 || reply->status == MHD_HTTP_NOT_MODIFIED;
+    self->visit.sent = reply->body && !bare ? reply->body->size : 0;
     const enum MHD_Result result = srv_reply_send(reply, request->connection);
     srv_reply_clear(reply);
     return result;
@@ -227,11 +229,14 @@ static enum MHD_Result answer(exchange *self)
     request->suspended = false;
     if (!request->reply.status) {
         request->body = srv_spool_finish(&request->upload);
-        request->route->handle(request);
+        if (!srv_cache_consult(request))
+            request->route->handle(request);
         if (request->suspended)
             return MHD_YES;
     }
     srv_spool_clear(&request->upload);
+    srv_cache_publish(request);
+    srv_cache_revalidate(request);
     return send_reply(self, &request->reply);
 }
 

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "server/source/source.h"
+
 const char *srv_request_header(const srv_request *request, const char *name)
 {
     return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
@@ -38,8 +40,11 @@ bool srv_request_suspend(srv_request *request)
 
 void srv_request_resume(srv_request *request)
 {
-    if (request->reply.status)
+    if (request->reply.status) {
         srv_spool_clear(&request->upload);
+        srv_sources_clear(request);
+        srv_cache_publish(request);
+    }
     srv_watch_resume(request->service->watch, &request->suspension);
     srv_request_release(request);
 }
@@ -58,6 +63,8 @@ void srv_request_release(srv_request *request)
     if (request->free_state)
         request->free_state(request->state);
     srv_spool_clear(&request->upload);
+    srv_sources_clear(request);
+    srv_cache_publish(request);
     srv_reply_clear(&request->reply);
     img_options_destroy(&request->options);
     img_recipe_clear(&request->recipe);

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "engine/matrix.h"
+#include "server/cache/cache.h"
 #include "server/http/linger.h"
 #include "server/http/problem.h"
 #include "server/http/spool.h"
@@ -13,6 +14,9 @@
 #include "server/report/tally.h"
 #include "server/server.h"
 
+typedef struct srv_fetcher srv_fetcher;
+typedef struct srv_transfer srv_transfer;
+
 /* What all requests share. */
 typedef struct {
     srv_params params; /* with the defaults filled in */
@@ -20,6 +24,8 @@ typedef struct {
     srv_watch *watch;
     srv_linger *linger;
     srv_tally *tally;
+    srv_fetcher *fetcher;
+    srv_cache *cache;
     srv_access_log *access_log; /* or NULL */
     ce_matmul *matmul;
     atomic_bool ready;
@@ -80,6 +86,8 @@ struct srv_request {
     /* The exchange's and this file's own. */
     atomic_uint references;
     srv_suspension suspension;
+    srv_transfer *sources;
+    srv_cache_claim claim;
     bool speaks_http_1_1, suspended;
 };
 

@@ -9,6 +9,7 @@
 #include "server/exchange.h"
 #include "server/http/listener.h"
 #include "server/request.h"
+#include "server/source/fetcher.h"
 
 enum {
     MAX_THREADS = 32,
@@ -128,7 +129,8 @@ static img_status start_service(srv_service *service, img_error *error)
     if (getrandom(&first_id, sizeof first_id, 0) == sizeof first_id)
         service->next_id = first_id;
     if (!(service->intake = srv_intake_create(params->upload_memory, largest_body(params))) ||
-        !(service->tally = srv_tally_create()) ||
+        !(service->tally = srv_tally_create()) || !(service->fetcher = srv_fetcher_create()) ||
+        !(service->cache = srv_cache_create(&params->cache)) ||
         ce_matmul_create(&service->matmul, params->engine, NULL, NULL))
         return img_fail_no_memory(error);
 
@@ -143,6 +145,8 @@ static img_status start_service(srv_service *service, img_error *error)
 static void stop_service(srv_service *service)
 {
     srv_watch_destroy(&service->watch);
+    srv_fetcher_destroy(&service->fetcher);
+    srv_cache_destroy(&service->cache);
     srv_access_log_destroy(&service->access_log);
     srv_linger_destroy(&service->linger);
     ce_matmul_destroy(&service->matmul);

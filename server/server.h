@@ -4,6 +4,7 @@
 
 #include "imaging/options.h"
 #include "imaging/pipeline.h"
+#include "server/cache/cache.h"
 #include "server/overlays.h"
 #include "server/report/access_log.h"
 
@@ -27,6 +28,8 @@ typedef struct {
     unsigned queue;      /* requests that wait for memory or work */
     double timeout;      /* seconds for a whole request */
     double idle_seconds; /* between requests, after which a connection is closed */
+
+    srv_cache_params cache;
 
     const char *token;
     const char *cors_origin; /* "*", or origins with commas between */

@@ -58,12 +58,7 @@ void srv_reply_add_number(srv_reply *reply, const char *name, uint64_t value)
     srv_reply_add_header(reply, name, text);
 }
 
-typedef struct {
-    const char *name, *value;
-    size_t end;
-} header;
-
-static bool next_header(const srv_reply *reply, header *at)
+bool srv_reply_next_header(const srv_reply *reply, srv_header_place *at)
 {
     if (reply->broken || at->end == reply->headers_size)
         return false;
@@ -75,11 +70,23 @@ static bool next_header(const srv_reply *reply, header *at)
 
 const char *srv_reply_header(const srv_reply *reply, const char *name)
 {
-    for (header each = { 0 }; next_header(reply, &each);) {
+    for (srv_header_place each = { 0 }; srv_reply_next_header(reply, &each);) {
         if (strcasecmp(each.name, name) == 0)
             return each.value;
     }
     return NULL;
+}
+
+void srv_reply_remove_header(srv_reply *reply, const char *name)
+{
+    for (srv_header_place each = { 0 }; srv_reply_next_header(reply, &each);) {
+        if (strcasecmp(each.name, name) != 0)
+            continue;
+        const size_t start = each.name - reply->headers;
+        memmove(reply->headers + start, reply->headers + each.end, reply->headers_size - each.end);
+        reply->headers_size -= each.end - start;
+        each.end = start;
+    }
 }
 
 srv_reply srv_reply_share(const srv_reply *reply)
@@ -151,7 +158,7 @@ enum MHD_Result srv_reply_send(const srv_reply *reply, struct MHD_Connection *co
         return MHD_NO;
     }
     enum MHD_Result result = MHD_YES;
-    for (header each = { 0 }; result == MHD_YES && next_header(reply, &each);)
+    for (srv_header_place each = { 0 }; result == MHD_YES && srv_reply_next_header(reply, &each);)
         result = MHD_add_response_header(response, each.name, each.value);
     if (result == MHD_YES)
         result = MHD_queue_response(connection, reply->status, response);

@@ -40,6 +40,14 @@ srv_reply srv_reply_pieces(const char *media_type, const struct MHD_IoVec *, uns
 void srv_reply_add_header(srv_reply *, const char *name, const char *value);
 void srv_reply_add_number(srv_reply *, const char *name, uint64_t value);
 const char *srv_reply_header(const srv_reply *, const char *name); /* the first, or NULL */
+void srv_reply_remove_header(srv_reply *, const char *name);
+
+typedef struct {
+    const char *name, *value;
+    size_t end;
+} srv_header_place;
+
+bool srv_reply_next_header(const srv_reply *, srv_header_place *); /* start from zero */
 
 srv_reply srv_reply_share(const srv_reply *); /* the same body, and a copy of the headers */
 void srv_reply_clear(srv_reply *);

@@ -1,5 +1,6 @@
-add_library(server_fixture STATIC client.c fixture.c)
-target_link_libraries(server_fixture PUBLIC server test_support)
+pkg_check_modules(SSL REQUIRED IMPORTED_TARGET libssl)
+add_library(server_fixture STATIC certificate.c client.c fixture.c origin.c)
+target_link_libraries(server_fixture PUBLIC server test_support PkgConfig::SSL)
 
 add_unit_test(form LIBRARIES server)
 add_unit_test(intake LIBRARIES server)
