@@ -47,6 +47,13 @@ need_node_modules() {
     (cd "$root" && npm ci --silent --ignore-scripts --no-audit --no-fund >&2)
 }
 
+# For the web page's test, which also needs npm. Ubuntu has Chromium only as a snap, which is left
+# to the user.
+need_chromium() {
+  if command -v chromium chromium-browser >/dev/null || ! command -v npm >/dev/null; then return; fi
+  if grep -qsx ID=debian /etc/os-release; then need chromium; fi
+}
+
 # configure FOLDER [CMAKE_OPTION...]
 configure() {
   need "${build_packages[@]}"

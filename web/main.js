@@ -2,7 +2,7 @@ import { showReference } from "./api/reference.js";
 import { optionsOf } from "./app/catalog.js";
 import { call } from "./app/client.js";
 import { startControls } from "./app/controls.js";
-import { EXAMPLES, startExamples } from "./app/examples.js";
+import { OPENING, startExamples } from "./app/examples.js";
 import { startPictures } from "./app/pictures.js";
 import { drawSample } from "./app/sample.js";
 import { Store } from "./app/store.js";
@@ -31,7 +31,7 @@ async function start() {
   const [reply, sample] = await Promise.all([call("openapi.json"), drawSample()]);
   /** @type {import("./app/catalog.js").Api} */
   const api = await reply.json();
-  const store = new Store(optionsOf(api), sample, EXAMPLES.Vivid);
+  const store = new Store(optionsOf(api), sample, OPENING);
   const showCode = startCodePanel(store.catalog);
 
   byId("version").textContent = api.info.version;

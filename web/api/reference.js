@@ -50,12 +50,11 @@ function describeOperation(api, { description, parameters = [], requestBody, res
   const all = parameters.map((parameter) => resolve(api, parameter));
   const own = all.filter((parameter) => !parameter["x-imgcl"]);
   const rows = own.map((parameter) => row(parameter.name, ...prose(parameter.description), parameter.in !== "query" && aside(`In the ${parameter.in}`)));
-  if (own.length < all.length) rows.unshift(row("…", `Any of the ${all.length - own.length} options below.`));
+  if (own.length < all.length) rows.unshift(row("width, …", `Any of the ${all.length - own.length} options below.`));
   const body = requestBody && resolve(api, requestBody);
   return [
     description && html("p", {}, ...prose(description)),
-    table("Parameters", rows),
-    body && table("Body", [row("body", ...prose(body.description), aside(mediaTypes(body)))]),
+    table("Request", body ? [...rows, row("(body)", ...prose(body.description), aside(mediaTypes(body)))] : rows),
     table("Replies", Object.entries(responses).map(([status, reply]) => replyRow(api, status, resolve(api, reply)))),
   ];
 }

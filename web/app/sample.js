@@ -1,9 +1,9 @@
 // The picture that the page starts with: balloons over a mountain lake, the same every time.
 
-const WIDTH = 2400;
+const WIDTH = 3000;
 const HEIGHT = 1600;
 const SHORE = 1120;
-const SUN = { x: 1640, y: 690 };
+const SUN = { x: 2050, y: 690 };
 
 /** @typedef {CanvasRenderingContext2D} Pen */
 /** @typedef {() => number} Random */
@@ -53,7 +53,7 @@ function sky(pen, random) {
 
 /** Heights across the picture, by midpoint displacement. @type {(random: Random, roughness: number) => number[]} */
 function skyline(random, roughness) {
-  let heights = Array.from({ length: 8 }, (_, index) => 0.55 * (index % 2) + 0.45 * random());
+  let heights = Array.from({ length: 10 }, (_, index) => 0.55 * (index % 2) + 0.45 * random());
   for (let reach = 0.4; heights.length < 800; reach *= roughness) {
     heights = heights.flatMap((height, index, all) =>
       index ? [(all[index - 1] + height) / 2 + reach * (random() - 0.5), height] : [height],
@@ -122,7 +122,7 @@ function lake(pen, random) {
   const row = 4 * WIDTH;
   for (let depth = 0; depth < water.height; depth++) {
     const swell = Math.sin(9 * Math.sqrt(depth)) * (1 + depth / 36) * (0.6 + 0.4 * random());
-    const from = row * Math.round(SHORE - 4 - 1.25 * depth + swell) + 4 * Math.round(swell);
+    const from = row * Math.round(SHORE - 4 - 0.95 * depth + swell) + 4 * Math.round(swell);
     water.data.set(scenery.subarray(from, from + row), depth * row);
   }
   pen.putImageData(water, 0, SHORE);
@@ -140,7 +140,7 @@ function bank(pen, random) {
   pen.fillStyle = "#141b2e";
   oval(pen, 0, HEIGHT + 40, 760, 170);
   oval(pen, WIDTH, HEIGHT + 50, 420, 140);
-  for (const [x, height] of [[50, 640], [190, 470], [310, 340], [420, 230], [2230, 260], [2350, 420]]) pine(pen, random, x, HEIGHT - 70, height);
+  for (const [x, height] of [[50, 640], [190, 470], [310, 340], [420, 230], [2830, 260], [2950, 420]]) pine(pen, random, x, HEIGHT - 70, height);
 }
 
 /** @returns {Promise<File>} */
@@ -150,9 +150,9 @@ export async function drawSample() {
   const random = seeded(20240);
   sky(pen, random);
   mountains(pen, random);
-  balloon(pen, 2040, 400, 62, ["#5d9ea3", "#f1e3c8"]);
-  balloon(pen, 620, 470, 40, ["#d9ad62", "#8a5a7c"]);
-  balloon(pen, 1200, 420, 215, ["#c9584f", "#f1e0c0", "#4b8f98", "#e2ab5c", "#c9584f"]);
+  balloon(pen, 2560, 400, 66, ["#5d9ea3", "#f1e3c8"]);
+  balloon(pen, 760, 450, 44, ["#d9ad62", "#8a5a7c"]);
+  balloon(pen, 1500, 350, 205, ["#c9584f", "#f1e0c0", "#4b8f98", "#e2ab5c", "#c9584f"]);
   lake(pen, random);
   bank(pen, random);
   /** @type {Blob | null} */

@@ -22,6 +22,7 @@ export class Store {
    */
   constructor(catalog, sample, opening) {
     const query = new URLSearchParams(location.search || opening);
+    this.opensPlain = !location.search;
     this.catalog = catalog;
     this.files = [sample];
     this.file = sample;

@@ -1,6 +1,7 @@
 // A card with a figure and the last minute of a few series.
 import { html, setVariables, svg } from "../lib/dom.js";
 
+const FIRST_POINTS = 15; // the plot starts close up, and widens as readings come
 const POINTS = 60;
 
 /** The next of 1, 2, 5, 10, 20 and so on. @param {number} value */
@@ -13,9 +14,10 @@ function roundUp(value) {
 function paths(values, top) {
   /** @type {number[][][]} */
   const runs = [[]];
+  const step = 100 / (Math.max(values.length, FIRST_POINTS) - 1);
   values.forEach((value, index) => {
     if (Number.isNaN(value)) runs.push([]);
-    else runs[runs.length - 1].push([POINTS - values.length + index, 100 - (100 * value) / top]);
+    else runs[runs.length - 1].push([100 - step * (values.length - 1 - index), 100 - (100 * value) / top]);
   });
   const drawn = runs.filter((run) => run.length);
   const line = (/** @type {number[][]} */ run) => `M${run.join("L")}h0`;
@@ -43,7 +45,7 @@ export class Chart {
       const key = setVariables(html("span", {}, `${name} `, now), { color: `var(--series-${color})` });
       return { line, area, now, group, key, values: /** @type {number[]} */ ([]) };
     });
-    const plot = svg("svg", { viewBox: `0 0 ${POINTS - 1} 100`, preserveAspectRatio: "none", "aria-hidden": "true" },
+    const plot = svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": "true" },
       ...this.#series.map((series) => series.group).reverse());
     this.element = html("section", { class: "chart" },
       html("h3", {}, title),

@@ -21,7 +21,7 @@ async function read() {
 function makeBoard() {
   const charts = {
     images: new Chart("Throughput", { done: 2, failed: 4 }, rounded),
-    latency: new Chart("Latency", { median: 1, "95th percentile": 4 }, duration),
+    latency: new Chart("Latency", { median: 1, p95: 4 }, duration),
     queue: new Chart("Queue", { requests: 3, "waiting for memory": 1 }, rounded),
     memory: new Chart("Memory", MEMORY_USES, bytes),
   };
@@ -40,7 +40,7 @@ function makeBoard() {
     const budget = total(metrics, "memory_budget_bytes");
 
     charts.images.push([rate("succeeded"), rate("failed")], { unit: "images a second" });
-    charts.latency.push([0.5, 0.95].map((fraction) => 1000 * latency(before.metrics, metrics, fraction)), { unit: "median" });
+    charts.latency.push([0.5, 0.95].map((fraction) => 1000 * latency(before.metrics, metrics, fraction)), { unit: "a request" });
     charts.queue.push([total(metrics, "http_requests_queued"), total(metrics, "uploads_waiting")], { unit: "queued or in work" });
     charts.memory.push(used, { figure: sum(used), unit: `of ${bytes(budget)}`, top: budget });
     now.devices.forEach((device, index) => {
