@@ -54,6 +54,7 @@ img_status cli_runtime_start(cli_runtime *runtime, const cli_args *args, img_err
                                       .cache_dir = caches ? programs : NULL,
                                       .workers = (unsigned)values->workers,
                                       .memory_limit = values->device_memory,
+                                      .host_memory = cli_memory_budget(values),
                                       .log = log_lines,
                                       .log_user = &runtime->logger,
                                       .trace = runtime->trace || values->trace ? trace_both : NULL,
@@ -79,6 +80,7 @@ img_status cli_runtime_start(cli_runtime *runtime, const cli_args *args, img_err
                                            .queue = serving ? values->queue : CLI_MAX_OPEN,
                                            .throughput_only = !serving,
                                            .font = values->font,
+                                           .results_drain = serving,
                                            .log = cli_log,
                                            .log_user = &runtime->logger };
     return img_pipeline_create(&runtime->pipeline, &pipeline, error);

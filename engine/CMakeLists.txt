@@ -11,8 +11,8 @@ add_library(ce STATIC
   device/program.c device/timing.c device/transfer.c
   jobs/cancel.c jobs/dispatch.c jobs/job.c jobs/land.c jobs/queue.c jobs/schedule.c jobs/speed.c
   jobs/workers.c
-  memory/buffer.c memory/heap.c memory/kept.c memory/pinned.c memory/private.c
-  memory/ranges.c)
+  memory/buffer.c memory/heap.c memory/kept.c memory/pinned.c memory/pools.c
+  memory/private.c memory/ranges.c)
 embed_program(ce ce_rank_source kernels/rank.cl)
 target_compile_definitions(ce PRIVATE CL_TARGET_OPENCL_VERSION=120)
 target_link_libraries(ce PUBLIC Threads::Threads PRIVATE OpenCL::OpenCL m ${CMAKE_DL_LIBS})

@@ -87,6 +87,7 @@ typedef struct {
     unsigned workers;     /* host threads; by default the CPUs that this process may use */
     unsigned max_jobs;    /* open jobs, not counting continuations; 0: no limit */
     size_t memory_limit;  /* bytes on each device; 0: from the device */
+    size_t host_memory;   /* idle pools go back to the system to stay within this; 0: no limit */
     unsigned max_buffers; /* that a device keeps between jobs; 0: as many as fit */
     bool always_copy;     /* treat devices that share host memory as if they had their own */
     enum {
@@ -111,6 +112,7 @@ typedef struct {
     void *id; /* its cl_device_id */
     unsigned units, clock_mhz;
     unsigned cores_per_unit; /* 0 if unknown */
+    double power;            /* a rough guess, in CPU cores, from its type and units */
     size_t memory, max_allocation, local_memory;
     unsigned dimensions;
     size_t max_group, max_items[3], max_grid; /* items in a group, along its sides, in a launch */
@@ -180,6 +182,9 @@ typedef struct {
 ce_status ce_program_create(ce_program **out, ce_engine *, const ce_program_params *, ce_error *);
 void ce_program_destroy(ce_program **);
 
+/* The names of its kernels on that device, with semicolons between. The caller frees `*names`. */
+ce_status ce_program_kernels(ce_program *, unsigned device, char **names, ce_error *);
+
 /* For that kind of device and that driver only. The caller frees `*bytes`. */
 ce_status ce_program_binary(ce_program *, unsigned device, void **bytes, size_t *size, ce_error *);
 
@@ -214,6 +219,19 @@ void ce_buffer_destroy(ce_buffer **);
  * uses. NULL for a private buffer, and for a resident one that was lost with its device. */
 void *ce_buffer_data(ce_buffer *, ce_access);
 
+/* Counts memory that the caller has taken, or given back, towards `host_memory`. The engine never
+ * refuses memory for that limit: the caller decides how much work there is. */
+void ce_memory_charge(ce_engine *, ptrdiff_t change);
+
+/* Bytes of host memory now. Each idle figure is part of the one before it. */
+typedef struct {
+    size_t pooled, pooled_idle; /* buffers, and the scratch of devices that share memory */
+    size_t pinned, pinned_idle;
+    size_t charged; /* by the caller, and for what a CPU device holds outside the pools */
+} ce_memory_stats;
+
+ce_memory_stats ce_memory_get_stats(ce_engine *);
+
 /* Jobs */
 
 /* Rows [begin, end) of one job. Both are 0 for a job with no rows. */
@@ -234,6 +252,10 @@ typedef struct {
     double cost;        /* of the whole job, in any unit that is the same for all of its kind */
     size_t bytes;       /* device memory for the whole job, roughly; sizes bands and batches */
 
+    /* If set, a band or batch costs at most this times the device's `power`, or is one grain. A job
+     * that is cut for this goes to the back of the line after each band. */
+    double band_cost;
+
     /* Runs on the device's thread, so it should be quick. It is called again, with other rows or
      * fewer items, if the band does not fit or fails. */
     void (*record)(ce_band *, const ce_item *items, size_t count);
@@ -251,10 +273,11 @@ typedef struct {
     ce_job *const *after; /* a failure of one of these fails this job */
     size_t after_count;
     const ce_cancellation *cancellation; /* optional; borrowed until `done` */
+    ce_mask *ran_on; /* optional: gains each device that finishes a band, before `done` */
 } ce_job_params;
 
 /* A job with `after`, or submitted from `host` or `done`, is a continuation: it is never refused
- * as CE_BUSY, and goes before jobs that start new work. `out` may be NULL. */
+ * as CE_BUSY, and goes before jobs that start new work, though not for ever. `out` may be NULL. */
 ce_status ce_submit(ce_job **out, ce_engine *, const ce_job_params *, ce_error *);
 ce_status ce_wait(ce_job *, int timeout_ms, ce_error *); /* 0 polls, -1 waits for ever */
 void ce_job_cancel(ce_job *);                            /* bands in flight still finish */

@@ -54,6 +54,8 @@ static ce_status start(ce_engine *engine, const ce_candidate *candidates, ce_mas
     if (!status)
         status = share_heap(engine, error);
     if (!status)
+        status = ce_pools_start(engine, error);
+    if (!status)
         status = ce_workers_start(engine, error);
     for (unsigned i = 0; i < engine->device_count && !status; i++) {
         ce_context *device = &engine->devices[i];
@@ -139,6 +141,7 @@ void ce_engine_destroy(ce_engine **pointer)
         ce_thread_join(&engine->devices[i].thread);
     }
     ce_workers_stop(engine);
+    ce_pools_stop(engine);
     for (unsigned i = 0; i < engine->device_count; i++)
         ce_device_close(&engine->devices[i]);
     ce_survey_destroy(engine, &engine->survey);

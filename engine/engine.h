@@ -6,6 +6,7 @@
 #include "engine/device/device.h"
 #include "engine/jobs/job.h"
 #include "engine/memory/heap.h"
+#include "engine/memory/pools.h"
 
 struct ce_engine {
     ce_engine_params params;
@@ -14,6 +15,7 @@ struct ce_engine {
     ce_context *devices;
     unsigned device_count;
     ce_heap heap;
+    ce_pools pools;
     ce_workers workers;
     pthread_key_t own_thread; /* set on the engine's threads */
     atomic_uint admitted;     /* the jobs that count towards max_jobs */

@@ -27,6 +27,10 @@ typedef struct {
     bool throughput_only; /* nobody waits on a quick request, so slow encodes may take every worker
                            */
     const char *font;     /* the path of the one for text; borrowed */
+
+    /* The caller destroys each result in a bounded time, whatever other requests do, so they may
+     * wait for its memory. If not, a request that only results keep out goes over the limit. */
+    bool results_drain;
     ce_log_fn *log;
     void *log_user;
 } img_pipeline_params;
@@ -35,7 +39,8 @@ typedef struct {
 img_status img_pipeline_create(img_pipeline **out, const img_pipeline_params *, img_error *);
 void img_pipeline_destroy(img_pipeline **); /* waits for open requests */
 
-/* Runs every usual kernel on every device that is on, so that no request waits for a compiler. */
+/* Runs every kernel on every device that is on, so that no request waits for a compiler. A device
+ * that fails is switched off, unless it is the last. */
 img_status img_pipeline_warm_up(img_pipeline *, img_error *);
 
 /* How many requests to keep open to keep the machine busy. */
@@ -61,10 +66,13 @@ typedef struct {
     img_error error; /* unless its status is IMG_OK, there are no outputs */
     double seconds[IMG_STAGE_COUNT];
     ce_mask devices; /* where its kernels ran */
+    img_share
+        share; /* of the memory, for its files. One who counts them elsewhere may release it */
     size_t count;
     img_output outputs[]; /* in the recipe's order */
 } img_result;
 
+/* A result may outlive its pipeline. A file that was taken from it counts until this call. */
 void img_result_destroy(img_result **);
 
 /* The caller's own, starting from zero. It may serve several requests, and stays cancelled. */
@@ -92,12 +100,12 @@ img_status img_process(img_pipeline *, img_span file, const img_recipe *, img_re
 
 /* Totals since the pipeline was created, warm-up aside. */
 typedef struct {
-    uint64_t succeeded, failed;
+    uint64_t succeeded, failed, cancelled;
     uint64_t jpeg_decodes[IMG_ROUTE_COUNT]; /* by the route that gave the pixels */
     uint64_t jpeg_fallbacks;                /* files that a device handed back to the host */
     double seconds[IMG_STAGE_COUNT];
     unsigned open;
-    size_t memory, memory_peak; /* reserved */
+    size_t memory, memory_peak; /* reserved, and held by results */
 } img_pipeline_stats;
 
 img_pipeline_stats img_pipeline_get_stats(img_pipeline *);

@@ -3,6 +3,7 @@
 #ifndef IMG_RECIPE_H
 #define IMG_RECIPE_H
 
+#include "engine/ce.h"
 #include "imaging/image.h"
 
 typedef enum {
@@ -121,6 +122,7 @@ typedef struct {
     size_t max_bytes;     /* 0: no limit */
     unsigned accepted;  /* for IMG_FORMAT_AUTO: 1 << IMG_WEBP and 1 << IMG_AVIF, if they will do */
     img_span exif, xmp; /* borrowed, to be embedded. The pipeline finds them */
+    const ce_cancellation *cancellation; /* optional; encoders that can, stop with IMG_CANCELLED */
 } img_encoding;
 
 /* A step, or an output. Its fields apply in this order; IMG_SPEC_DEFAULTS changes nothing. */

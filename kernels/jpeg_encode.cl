@@ -155,7 +155,7 @@ TASK_KERNEL(jpeg_code_segments, GROUP)
     local uint2 divisors[2 * 64];
     local uint codes[2 * JPEG_CODES], near[NEAR_WORDS];
     local sum_space sums;
-    FIND_TASK(jpeg_encode_task);
+    FIND_GIVEN_TASK(jpeg_encode_task);
     const uint item = get_local_id(0);
     divisors[item] = make_divisor(task->quantizers[item % 2][item / 2]);
     for (uint i = item; i < 2 * JPEG_CODES; i += GROUP)
@@ -203,7 +203,7 @@ TASK_KERNEL(jpeg_code_segments, GROUP)
 TASK_KERNEL(jpeg_join_segments, GROUP)
 {
     local sum_space sums;
-    FIND_TASK(jpeg_encode_task);
+    FIND_GIVEN_TASK(jpeg_encode_task);
     const uint item = get_local_id(0);
     global const uint *lengths = AT(uint, task->lengths);
     uint share = 0;

@@ -9,10 +9,17 @@
 #define AT(type, offset) ((global type *)(arena + (offset)))
 
 /* Declares `task`, and `group`: which of that task's work-groups this is. */
-#define FIND_TASK(type)                                                      \
+#define FIND_GIVEN_TASK(type)                                                \
     const uint task_index = find_task(AT(uint, first_groups), task_count);   \
     const uint group = get_group_id(0) - AT(uint, first_groups)[task_index]; \
     global type *const task = AT(type, task_table) + task_index
+
+/* Also lets a CPU's driver be made to compile the kernel, by a launch with no tasks. Not for groups
+ * of several items that meet at barriers: PoCL miscompiles a return before those. */
+#define FIND_TASK(type)        \
+    if (CE_CPU && !task_count) \
+        return;                \
+    FIND_GIVEN_TASK(type)
 
 static uint find_task(global const uint *first_groups, uint count)
 {

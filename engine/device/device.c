@@ -89,7 +89,7 @@ ce_status ce_device_open(ce_context *device, ce_engine *engine, const ce_candida
     ce_shelf_init(&device->shelf);
     divide_memory(device, engine->params.memory_limit);
     sem_init(&device->bell, 0, 0);
-    ce_pinned_init(&device->pinned);
+    ce_pinned_init(&device->pinned, engine->params.host_memory);
 
     const cl_context_properties properties[] = { CL_CONTEXT_PLATFORM,
                                                  (cl_context_properties)candidate->platform, 0 };
@@ -154,6 +154,13 @@ void ce_device_count_memory(ce_context *device, size_t added)
         device->memory_peak = memory;
 }
 
+/* A CPU's own memory is the host's too. */
+static void charge_host(const ce_context *device, ptrdiff_t change)
+{
+    if (device->info.type == CE_CPU)
+        ce_memory_charge(device->engine, change);
+}
+
 ce_status ce_device_allocate(ce_context *device, cl_mem *out, size_t size, ce_error *error)
 {
     cl_int code;
@@ -161,14 +168,17 @@ ce_status ce_device_allocate(ce_context *device, cl_mem *out, size_t size, ce_er
     if (!code) {
         device->allocations++;
         ce_device_count_memory(device, size);
+        charge_host(device, (ptrdiff_t)size);
     }
     return ce_check(error, "clCreateBuffer", code);
 }
 
 void ce_device_free(ce_context *device, cl_mem *memory, size_t size)
 {
-    if (*memory)
+    if (*memory) {
         device->memory -= size;
+        charge_host(device, -(ptrdiff_t)size);
+    }
     ce_device_release(device, memory);
 }
 

@@ -7,7 +7,7 @@
 #include "engine/device/discover.h"
 #include "engine/engine.h"
 
-enum { MAX_PLATFORMS = 32, MAX_DIMENSIONS = 16, LONGEST_NAME = 1024 };
+enum { MAX_PLATFORMS = 32, MAX_DIMENSIONS = 16, GPU_UNIT_POWER = 4, LONGEST_NAME = 1024 };
 
 /* 0 from a driver that does not know the question. */
 static cl_uint ask_extension(const ce_device_info *info, cl_device_info name)
@@ -84,6 +84,7 @@ ce_status ce_candidate_describe(ce_candidate *device, ce_error *error)
     info->type = type & CL_DEVICE_TYPE_GPU   ? CE_GPU
                  : type & CL_DEVICE_TYPE_CPU ? CE_CPU
                                              : CE_ACCELERATOR;
+    info->power = CE_MAX(info->units, 1) * (info->type == CE_CPU ? 1 : GPU_UNIT_POWER);
     info->memory = (size_t)CE_MIN(memory, SIZE_MAX);
     info->max_allocation = (size_t)CE_MIN(max_allocation, SIZE_MAX);
     info->local_memory = (size_t)local_memory;

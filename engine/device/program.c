@@ -129,10 +129,11 @@ static ce_status build_everywhere(ce_program *program, const ce_program_params *
         builder *work = &builders[i];
         ce_thread_join(&work->thread);
         any_built |= !work->error.status;
-        if (work->error.status && work->device->given_up) {
+        if (work->error.status == CE_DEVICE || (work->error.status && work->device->given_up)) {
             ce_build *build = &program->builds[work->device->info.index];
             ce_build_clear(build);
             build->broken = true;
+            ce_log(program->engine, CE_LOG_WARNING, "%s", work->error.text);
         } else if (work->error.status && !failure) {
             failure = &work->error;
         }
@@ -182,6 +183,27 @@ ce_status ce_program_create(ce_program **out, ce_engine *engine, const ce_progra
     if (status)
         ce_program_destroy(&program);
     *out = program;
+    return status;
+}
+
+ce_status ce_program_kernels(ce_program *program, unsigned device, char **names, ce_error *error)
+{
+    *names = NULL;
+    if (device >= program->engine->device_count || !program->builds[device].handle)
+        return CE_FAIL(error, CE_INVALID, "program %s was not built for device %u", program->name,
+                       device);
+    cl_program handle = program->builds[device].handle;
+    size_t size = 0;
+    ce_status status =
+        CE_CALL(error, clGetProgramInfo, handle, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size);
+    char *text = status ? NULL : calloc(size + 1, 1);
+    if (!text)
+        return status ? status : CE_OUT_OF_MEMORY(error);
+    status = CE_CALL(error, clGetProgramInfo, handle, CL_PROGRAM_KERNEL_NAMES, size, text, NULL);
+    if (status)
+        free(text);
+    else
+        *names = text;
     return status;
 }
 

@@ -8,8 +8,6 @@
 #define LARGEST_SHARED_BATCH (16 * CE_MIB)
 #define OVERDUE 0.25 /* a late band is expected to need this much of its time so far again */
 
-enum { GPU_UNIT_POWER = 4 };
-
 typedef struct {
     ce_queue *queue;
     ce_piece *piece;
@@ -57,7 +55,7 @@ static void survey(ce_engine *engine, const ce_kind *kind, ce_mask devices, ce_f
         const double backlog = backlog_of(device, now);
         field->runners[field->count++] = (ce_runner){
             .speed = &kind->on_device[info->index],
-            .power = CE_MAX(info->units, 1) * (info->type == CE_CPU ? 1 : GPU_UNIT_POWER),
+            .power = info->power,
             .backlog = backlog,
             .idle = !device->load.in_flight && backlog == 0,
             .free_lanes = device->lane_count - device->load.in_flight,
@@ -77,6 +75,11 @@ static ce_work work_of(const ce_job_params *params)
     return (ce_work){ params->cost, params->bytes, rows, params->grain, rows, rows, .waiting = 1 };
 }
 
+static double most_cost(const ce_context *device, const ce_job *job)
+{
+    return job->params.band_cost > 0 ? job->params.band_cost * device->info.power : INFINITY;
+}
+
 static plan consider(const ce_context *device, const ce_field *field, ce_queue *queue,
                      ce_piece *piece)
 {
@@ -90,6 +93,9 @@ static plan consider(const ce_context *device, const ce_field *field, ce_queue *
         work.fitting =
             (size_t)((double)work.rows * (double)device->info.band_memory / (double)work.bytes);
     work.fitting = CE_MIN(work.fitting, job->row_limit);
+    const double brief = (double)work.rows * most_cost(device, job) / work.cost;
+    if (brief < (double)work.fitting)
+        work.fitting = (size_t)brief;
 
     const unsigned self = runner_of(queue->devices & job->engine->enabled, device->info.index);
     const ce_decision decision = ce_schedule(field, self, &work);
@@ -102,7 +108,7 @@ static bool goes_before(const ce_queue *a, const ce_queue *b)
 {
     if (a->continuation != b->continuation)
         return a->continuation;
-    return TAILQ_FIRST(&a->pieces)->job->sequence < TAILQ_FIRST(&b->pieces)->job->sequence;
+    return TAILQ_FIRST(&a->pieces)->turn < TAILQ_FIRST(&b->pieces)->turn;
 }
 
 /* A device too slow for the first in line may still be in time for the last. */
@@ -158,7 +164,8 @@ static void fill_batch(const ce_context *device, ce_flight *flight, const plan *
         ce_piece *piece = from_front ? TAILQ_FIRST(pieces) : TAILQ_LAST(pieces, ce_pieces);
         const ce_job_params *params = &piece->job->params;
         if (piece->batch_limit <= flight->count || params->record != first->job->params.record ||
-            params->bytes > room)
+            params->bytes > room ||
+            flight->cost + ce_piece_cost(piece) > most_cost(device, first->job))
             return;
         room -= params->bytes;
         ce_queue_remove(chosen->queue, piece);
@@ -175,6 +182,8 @@ static bool take_off(ce_context *device, ce_flight *flight, const plan *chosen)
     flight->cost = 0;
     board(flight, piece);
     fill_batch(device, flight, chosen, from_front);
+    if (piece != chosen->piece && piece->job->params.cost > most_cost(device, piece->job))
+        ce_queue_send_back(chosen->queue, chosen->piece);
 
     ce_speed *speed = &chosen->queue->kind->on_device[device->info.index];
     flight->predicted = speed->known ? ce_speed_predict(speed, flight->cost)

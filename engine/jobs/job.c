@@ -59,6 +59,7 @@ static void queue_whole(ce_job *job, ce_mask ruled_out)
         .end = CE_MAX(job->params.rows, 1),
         .ruled_out = ruled_out,
         .batch_limit = job->params.batch ? CE_MAX_BATCH : 1,
+        .turn = job->sequence,
     };
     ce_queue_add(piece, false);
 }

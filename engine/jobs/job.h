@@ -26,6 +26,7 @@ typedef struct ce_piece {
     size_t begin, end;
     ce_mask ruled_out; /* where it failed, or the others of a job for each device */
     size_t batch_limit;
+    uint64_t turn; /* between queues, the lower goes first */
 } ce_piece;
 
 /* Ready pieces that are alike to the scheduler, which so looks only at the two ends. */
@@ -115,6 +116,7 @@ void ce_piece_drop(ce_piece *);
 void ce_queue_add(ce_piece *, bool first); /* failing that, fails the job and drops the piece */
 void ce_queue_remove(ce_queue *, ce_piece *);
 ce_piece *ce_queue_take(ce_queue *, ce_piece *, size_t rows); /* NULL without memory */
+void ce_queue_send_back(ce_queue *, ce_piece *);
 void ce_queues_drop_job(ce_job *);
 void ce_queues_reroute(ce_engine *); /* the pieces whose devices are all off */
 
@@ -171,6 +173,7 @@ typedef struct {
     unsigned count;
     ce_worker *idle; /* a stack, as the last to rest has the warmest caches */
     size_t queued, waking;
+    unsigned overtaken; /* continuations that have gone before the first of the new work */
     TAILQ_HEAD(ce_jobs, ce_job) continuations, new_work;
     double queued_seconds, running_seconds;
     ce_load load;

@@ -70,6 +70,8 @@ static void credit(ce_context *device, const ce_flight *flight)
         progress->rows[device->info.index] += item.end - item.begin;
         progress->devices |= CE_ON(device->info.index);
         progress->bands++;
+        if (flight->pieces[i]->job->params.ran_on)
+            *flight->pieces[i]->job->params.ran_on |= CE_ON(device->info.index);
     }
 }
 

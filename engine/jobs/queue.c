@@ -134,6 +134,13 @@ ce_piece *ce_queue_take(ce_queue *queue, ce_piece *piece, size_t rows)
     return front;
 }
 
+void ce_queue_send_back(ce_queue *queue, ce_piece *piece)
+{
+    TAILQ_REMOVE(&queue->pieces, piece, link);
+    TAILQ_INSERT_TAIL(&queue->pieces, piece, link);
+    piece->turn = piece->job->engine->submitted++;
+}
+
 void ce_queues_drop_job(ce_job *job)
 {
     for (ce_queue *queue = job->engine->queues; queue; queue = queue->next) {

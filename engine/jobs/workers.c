@@ -4,6 +4,9 @@
 
 #include "engine/engine.h"
 
+/* A long chain of continuations must not keep new work out until it ends. */
+enum { MOST_OVERTAKEN = 16 };
+
 static bool has_work(const ce_job *job)
 {
     return job->params.host && !job->error.status;
@@ -56,11 +59,12 @@ double ce_workers_backlog(const ce_workers *workers)
 
 static ce_job *take(ce_workers *workers)
 {
-    ce_job *job = TAILQ_FIRST(&workers->continuations);
-    if (!job)
-        job = TAILQ_FIRST(&workers->new_work);
+    ce_job *job = TAILQ_FIRST(&workers->continuations), *fresh = TAILQ_FIRST(&workers->new_work);
+    if (!job || (fresh && workers->overtaken == MOST_OVERTAKEN))
+        job = fresh;
     if (!job)
         return NULL;
+    workers->overtaken = fresh && job != fresh ? workers->overtaken + 1 : 0;
     ce_workers_remove(job);
     job->stage = CE_ENDING;
     ce_load_advance(&workers->load, ce_now());

@@ -14,7 +14,9 @@ static size_t padded(size_t bytes)
 ce_block ce_block_from_heap(ce_engine *engine, size_t bytes)
 {
     const size_t size = padded(bytes);
-    return (ce_block){ ce_heap_take(&engine->heap, size), size, CE_FROM_HEAP, NULL };
+    const ce_block block = { ce_heap_take(&engine->heap, size), size, CE_FROM_HEAP, NULL };
+    ce_pools_make_room(engine, 0);
+    return block;
 }
 
 ce_block ce_block_pinned(ce_context *device, size_t bytes)
@@ -32,8 +34,11 @@ ce_block ce_block_near(ce_engine *engine, ce_mask near, size_t bytes)
     }
     if (!block.data)
         block = ce_block_from_heap(engine, bytes);
-    if (!block.data)
-        block = (ce_block){ aligned_alloc(CE_ALIGN, block.size), block.size, CE_FROM_MALLOC, NULL };
+    if (block.data)
+        return block;
+    block = (ce_block){ aligned_alloc(CE_ALIGN, block.size), block.size, CE_FROM_MALLOC, NULL };
+    if (block.data)
+        ce_memory_charge(engine, (ptrdiff_t)block.size);
     return block;
 }
 
@@ -45,7 +50,10 @@ void ce_block_free(ce_engine *engine, ce_block *block)
     case CE_BORROWED: break;
     case CE_FROM_HEAP: ce_heap_give(&engine->heap, block->data, block->size); break;
     case CE_FROM_SLAB: ce_pinned_give(block->pinned_for, block->data, block->size); break;
-    case CE_FROM_MALLOC: free(block->data); break;
+    case CE_FROM_MALLOC:
+        free(block->data);
+        ce_memory_charge(engine, -(ptrdiff_t)block->size);
+        break;
     }
     block->data = NULL;
 }

@@ -3,11 +3,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "engine/device/device.h"
+#include "engine/engine.h"
 
 #define LARGE_SLAB (256 * CE_MIB)
 
 enum { SHARE_OF_HOST_MEMORY = 8 }; /* one part in this many may be pinned for a device */
+
+/* A slab with one block in use cannot go, so under a limit they are small, and take only half. */
+enum { SLABS_IN_LIMIT = 32, SHARE_OF_LIMIT = 2 };
 
 struct ce_slab {
     ce_slab *next;
@@ -15,14 +18,17 @@ struct ce_slab {
     uint8_t *mapped;
     size_t size;
     ce_ranges ranges;
+    unsigned idle_sweeps;
 };
 
-void ce_pinned_init(ce_pinned *pool)
+void ce_pinned_init(ce_pinned *pool, size_t host_memory)
 {
     ce_mutex_init(&pool->lock);
     ce_mutex_init(&pool->growth);
     pool->limit =
         (size_t)sysconf(_SC_PHYS_PAGES) / SHARE_OF_HOST_MEMORY * (size_t)sysconf(_SC_PAGESIZE);
+    if (host_memory)
+        pool->limit = CE_MIN(pool->limit, host_memory / SHARE_OF_LIMIT);
 }
 
 static void slab_destroy(ce_context *device, ce_slab *slab)
@@ -90,30 +96,47 @@ static void *take_from_slabs(ce_pinned *pool, size_t size)
 {
     void *part = NULL;
     pthread_mutex_lock(&pool->lock);
-    for (ce_slab *slab = pool->slabs; slab && !part; slab = slab->next)
+    for (ce_slab *slab = pool->slabs; slab && !part; slab = slab->next) {
         part = ce_ranges_take(&slab->ranges, size);
+        slab->idle_sweeps = part ? 0 : slab->idle_sweeps;
+    }
+    pool->used += part ? size : 0;
     pthread_mutex_unlock(&pool->lock);
     return part;
+}
+
+/* 0 if there is no room for one. */
+static size_t next_slab_size(ce_context *device, size_t needed)
+{
+    const ce_pinned *pool = &device->pinned;
+    const size_t limit = device->engine->params.host_memory;
+    const size_t room = CE_MIN(pool->limit - pool->size, device->info.max_allocation);
+    const size_t large = limit ? CE_MIN(limit / SLABS_IN_LIMIT, LARGE_SLAB) : LARGE_SLAB;
+    const size_t usual = CE_MIN(2 * pool->size + device->growth_step, large);
+    const size_t size = CE_MAX(needed, CE_MIN(usual, room));
+    return needed <= room && ce_pools_make_room(device->engine, size) ? size : 0;
 }
 
 static void *take_from_new_slab(ce_context *device, size_t size)
 {
     ce_pinned *pool = &device->pinned;
-    const size_t room = CE_MIN(pool->limit - pool->size, device->info.max_allocation);
-    const size_t needed = size + CE_ALIGN;
-    if (needed > room)
+    const size_t slab_size = next_slab_size(device, size + CE_ALIGN);
+    if (!slab_size)
         return NULL;
-    const size_t usual = CE_MIN(2 * pool->size + device->growth_step, LARGE_SLAB);
-    ce_slab *slab = slab_create(device, CE_MAX(needed, CE_MIN(usual, room)));
+    ce_slab *slab = slab_create(device, slab_size);
     if (!slab) {
         pool->limit = pool->size;
         return NULL;
     }
-    pool->size += slab->size;
+    device->engine->pools.pinned += slab_size;
     void *part = ce_ranges_take(&slab->ranges, size);
     pthread_mutex_lock(&pool->lock);
-    slab->next = pool->slabs;
-    pool->slabs = slab;
+    ce_slab **end = &pool->slabs;
+    while (*end)
+        end = &(*end)->next;
+    *end = slab;
+    pool->size += slab_size;
+    pool->used += part ? size : 0;
     pthread_mutex_unlock(&pool->lock);
     return part;
 }
@@ -140,5 +163,43 @@ void ce_pinned_give(ce_context *device, void *part, size_t size)
     while ((uintptr_t)part - (uintptr_t)slab->mapped >= slab->size)
         slab = slab->next;
     ce_ranges_give(&slab->ranges, part, size);
+    pool->used -= size;
     pthread_mutex_unlock(&pool->lock);
+}
+
+size_t ce_pinned_idle(ce_context *device)
+{
+    ce_pinned *pool = &device->pinned;
+    pthread_mutex_lock(&pool->lock);
+    const size_t idle = pool->size - pool->used;
+    pthread_mutex_unlock(&pool->lock);
+    return idle;
+}
+
+void ce_pinned_age(ce_context *device)
+{
+    ce_pinned *pool = &device->pinned;
+    pthread_mutex_lock(&pool->lock);
+    for (ce_slab *slab = pool->slabs; slab; slab = slab->next)
+        slab->idle_sweeps += !slab->ranges.taken;
+    pthread_mutex_unlock(&pool->lock);
+}
+
+bool ce_pinned_trim(ce_context *device, unsigned sweeps)
+{
+    ce_pinned *pool = &device->pinned;
+    pthread_mutex_lock(&pool->lock);
+    ce_slab **place = &pool->slabs;
+    while (*place && ((*place)->ranges.taken || (*place)->idle_sweeps < sweeps))
+        place = &(*place)->next;
+    ce_slab *slab = *place;
+    const size_t size = slab ? slab->size : 0;
+    if (slab)
+        *place = slab->next;
+    pool->size -= size;
+    pthread_mutex_unlock(&pool->lock);
+    if (slab)
+        slab_destroy(device, slab);
+    device->engine->pools.pinned -= size;
+    return size;
 }

@@ -65,7 +65,7 @@ static size_t first_gap_after(const ce_ranges *ranges, size_t offset)
     return low;
 }
 
-void ce_ranges_give(ce_ranges *ranges, void *part, size_t size)
+ce_span ce_ranges_give(ce_ranges *ranges, void *part, size_t size)
 {
     ASAN_POISON_MEMORY_REGION(part, size);
     const size_t begin = (size_t)((uint8_t *)part - ranges->base), end = begin + size;
@@ -85,4 +85,5 @@ void ce_ranges_give(ce_ranges *ranges, void *part, size_t size)
         memmove(&gaps[next + 1], &gaps[next], (ranges->gaps.count++ - next) * sizeof *gaps);
         gaps[next] = (ce_span){ begin, end };
     }
+    return gaps[next - joins_previous];
 }

@@ -19,7 +19,7 @@ typedef struct {
 bool ce_ranges_init(ce_ranges *, void *base, size_t size);
 void ce_ranges_finish(ce_ranges *);
 
-void *ce_ranges_take(ce_ranges *, size_t size); /* NULL if no gap is large enough */
-void ce_ranges_give(ce_ranges *, void *part, size_t size);
+void *ce_ranges_take(ce_ranges *, size_t size);               /* NULL if no gap is large enough */
+ce_span ce_ranges_give(ce_ranges *, void *part, size_t size); /* the gap that it is now in */
 
 #endif

@@ -182,6 +182,8 @@ static img_status encode_once(const img_image *image, const img_encoding *encodi
                               img_bytes *out, img_error *error)
 {
     const codec *format = &codecs[encoding->format];
+    if (ce_cancelled(encoding->cancellation))
+        return img_fail_cancelled(error);
     const img_status status = format->encode(image, encoding, icc, out, error);
     return status || !format->add_metadata ? status : format->add_metadata(out, encoding, error);
 }

@@ -24,6 +24,8 @@ typedef struct {
     struct jpeg_destination_mgr destination;
     jmp_buf escape;
     img_sink sink;
+    struct jpeg_progress_mgr progress;
+    const ce_cancellation *cancellation;
     img_error *error;
 } writer;
 
@@ -36,6 +38,15 @@ static void on_error(j_common_ptr jpeg)
         img_fail_no_memory(out->error);
     else
         img_fail(out->error, IMG_INTERNAL, "the JPEG could not be written: %s", text);
+    longjmp(out->escape, 1);
+}
+
+static void on_progress(j_common_ptr jpeg)
+{
+    writer *out = jpeg->client_data;
+    if (!ce_cancelled(out->cancellation))
+        return;
+    img_fail_cancelled(out->error);
     longjmp(out->escape, 1);
 }
 
@@ -114,6 +125,7 @@ static img_status write_file(writer *out, const img_image *image, const img_enco
         return out->error->status;
     jpeg_create_compress(&out->jpeg);
     out->jpeg.dest = &out->destination;
+    out->jpeg.progress = &out->progress;
     configure(&out->jpeg, &image->layout, encoding);
     jpeg_start_compress(&out->jpeg, TRUE);
     if (icc.size)
@@ -141,6 +153,8 @@ img_status img_jpeg_encode(const img_image *image, const img_encoding *encoding,
         .destination = { .init_destination = offer_room,
                          .empty_output_buffer = on_full,
                          .term_destination = on_end },
+        .progress.progress_monitor = on_progress,
+        .cancellation = encoding->cancellation,
         .error = error,
     };
     file.jpeg.err = jpeg_std_error(&file.errors);

@@ -27,6 +27,7 @@ typedef struct {
     bool ran_out; /* of bytes, so an end marker was made up */
     bool tolerant;
     jvirt_barray_ptr *arrays; /* the coefficients, which are zero until a scan gives them */
+    const ce_cancellation *cancellation;
     img_error *error;
 } reader;
 
@@ -152,6 +153,10 @@ static void read_scans(reader *r)
     jpeg_start_decompress(jpeg);
     r->arrays = jpeg_read_coefficients(jpeg);
     for (;;) {
+        if (ce_cancelled(r->cancellation)) {
+            img_fail_cancelled(r->error);
+            longjmp(r->escape, 1);
+        }
         const int event = jpeg_consume_input(jpeg);
         if (event == JPEG_SCAN_COMPLETED && has_every_bit(jpeg))
             break;
@@ -207,6 +212,7 @@ static img_status decode_file(reader r, const img_jpeg_header *header, img_jpeg_
 {
     img_error cause = { 0 };
     r.error = &cause;
+    r.cancellation = header->cancellation;
     r.jpeg.client_data = &r;
     r.jpeg.err = jpeg_std_error(&r.errors);
     r.errors.error_exit = on_error;

@@ -66,6 +66,17 @@ double img_render_cost(const img_chain *chain)
     return cost;
 }
 
+double img_render_rows_cost(const img_chain *chain, img_range rows)
+{
+    double cost = 0;
+    for (size_t i = chain->count; i-- && !is_empty(rows);) {
+        const img_pass *pass = &chain->passes[i];
+        cost += pass->op->cost(pass) * (rows.end - rows.begin) / pass->out.size.height;
+        rows = i ? rows_before(pass, rows) : rows;
+    }
+    return cost;
+}
+
 /* Works back from the result, until a pass needs nothing. Gives the number queued. */
 static size_t queue_passes(ce_band *band, const img_render_item *item, queued_pass *out)
 {

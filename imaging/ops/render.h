@@ -30,6 +30,9 @@ img_rect img_render_fills(const img_chain *, unsigned plane, img_range rows);
 size_t img_render_scratch_bytes(const img_chain *, const ce_device_info *);
 double img_render_cost(const img_chain *);
 
+/* Of some rows, with all that earlier passes must make for them. */
+double img_render_rows_cost(const img_chain *, img_range rows);
+
 /* The views must reach what img_render_needs and img_render_fills give. */
 typedef struct {
     const img_chain *chain;

@@ -195,7 +195,7 @@ static img_status lower_quality(reel *output, img_error *error)
 static img_status outgrow_reservation(animation *film, size_t bytes, img_error *error)
 {
     img_flight *flight = film->flight;
-    const size_t limit = flight->pipeline->budget.limit;
+    const size_t limit = flight->pipeline->budget->limit;
     if (flight->attempt.host_bytes == limit && flight->attempt.batch == 1)
         return img_fail(error, IMG_OVER_BUDGET,
                         "the animation's files outgrow what the memory setting allows (%zu MiB)",
@@ -277,6 +277,7 @@ static img_status prepare_reel(animation *film, size_t index, img_error *error)
         return img_fail_no_memory(error);
     if (!plan->animated)
         return IMG_OK;
+    output->encoding.cancellation = flight->request.cancellation;
     if (plan->encoding.format == IMG_GIF)
         return img_pipeline_get_palette_program(flight->pipeline, &flight->attempt.palette_program,
                                                 error);

@@ -66,7 +66,6 @@ static size_t lay_out_rings(img_flight *flight)
 {
     img_attempt *attempt = &flight->attempt;
     const img_plan *plan = flight->plan;
-    const ce_device_info *device = ce_device(flight->pipeline->params.engine, attempt->device);
     const size_t frames = flight->probe.frames;
 
     size_t working = plan->source.bytes + flight->probe.decoder_bytes;
@@ -82,7 +81,7 @@ static size_t lay_out_rings(img_flight *flight)
         size_t each = output->encoding.format == IMG_PLANES
                           ? slot->bytes
                           : img_encoder_bytes(&output->layout, &output->encoding);
-        each += device->shares_memory ? img_render_scratch_bytes(&output->chain, device) : 0;
+        each += img_attempt_scratch_bytes(flight, output);
         working += each * (output->animated ? attempt->batch : 1);
     }
     return attempt->input_bytes + attempt->output_bytes + working;
@@ -105,7 +104,7 @@ static size_t guess_file_bytes(const img_flight *flight)
 void img_animation_lay_out(img_flight *flight)
 {
     img_attempt *attempt = &flight->attempt;
-    const size_t limit = flight->pipeline->budget.limit;
+    const size_t limit = flight->pipeline->budget->limit;
     const size_t wanted = IMG_MAX(guess_file_bytes(flight), flight->projected_file_bytes);
 
     uint64_t pixels = area_of(flight->probe.size);

@@ -10,6 +10,43 @@ enum { COST_A_SCAN_BYTE = 40, COST_A_BLOCK = 300, COST_A_CODED_SAMPLE = 20 };
  * have a backlog, and must then be clearly quicker. */
 static const double BACKLOG_SECONDS = 0.01, HOST_HANDICAP = 3;
 
+/* For each unit of a device's power: some tenths of a second at most. Other requests, and
+ * cancelling, wait for no more than a band. */
+static const double BAND_COST = 5e8;
+
+/* From these sizes on, a codec keeps a worker for half a second or more. */
+enum { HUGE_JPEG_PIXELS = 64 << 20, HUGE_PIXELS = 16 << 20 };
+
+static bool is_huge(img_format format, img_size size)
+{
+    return (uint64_t)size.width * size.height >=
+           (format == IMG_JPEG ? HUGE_JPEG_PIXELS : HUGE_PIXELS);
+}
+
+bool img_attempt_decodes_slowly(const img_flight *flight)
+{
+    return flight->attempt.route != IMG_ROUTE_DEVICE &&
+           is_huge(flight->probe.format, flight->probe.size);
+}
+
+bool img_attempt_encodes_slowly(const img_slot *slot)
+{
+    const img_encoding *encoding = &slot->plan->encoding;
+    return !slot->coded && !slot->plan->animated &&
+           (img_encoding_is_slow(encoding) || is_huge(encoding->format, slot->plan->size));
+}
+
+/* A band repeats the passes before a turn or a wide filter for the rows around it. Bands are kept
+ * large beside that, or the time would grow faster than the pixels. */
+static double band_cost(const img_output_plan *output, double cost)
+{
+    if (cost <= BAND_COST)
+        return BAND_COST;
+    const uint32_t middle = output->size.height / 2;
+    return IMG_MAX(BAND_COST,
+                   2 * img_render_rows_cost(&output->chain, (img_range){ middle, middle + 1 }));
+}
+
 static double decode_cost(const img_flight *flight)
 {
     const img_probe *probe = &flight->probe;
@@ -63,6 +100,7 @@ ce_job_params img_attempt_render_job(const img_slot *first, bool whole, img_rout
             job.bytes += img_jpeg_encode_scratch_bytes(layout) + slot->bytes;
         }
     }
+    job.band_cost = whole ? BAND_COST : band_cost(first->plan, job.cost);
     if (route == IMG_ROUTE_DEVICE) {
         job.cost += decode_cost(flight);
         job.bytes += flight->probe.file.size + flight->attempt.packed.scratch_bytes;
@@ -78,9 +116,11 @@ static bool fits_whole(const img_flight *flight, img_route route)
 {
     const img_pipeline *pipeline = flight->pipeline;
     const unsigned device = flight->attempt.device;
-    return pipeline->coders & CE_ON(device) && !flight->device_declined &&
-           img_attempt_render_job(flight->slots, true, route).bytes <=
-               ce_device(pipeline->params.engine, device)->band_memory;
+    if (!(pipeline->coders & CE_ON(device)) || flight->device_declined)
+        return false;
+    const ce_device_info *info = ce_device(pipeline->params.engine, device);
+    const ce_job_params job = img_attempt_render_job(flight->slots, true, route);
+    return job.bytes <= info->band_memory && job.cost <= job.band_cost * info->power;
 }
 
 /* Also sets the attempt's device, if the answer is yes. */
@@ -130,6 +170,24 @@ static size_t decoder_bytes(const img_probe *probe, img_route route)
     return probe->decoder_bytes;
 }
 
+size_t img_attempt_scratch_bytes(const img_flight *flight, const img_output_plan *output)
+{
+    const img_pipeline *pipeline = flight->pipeline;
+    const ce_device_info *device;
+    for (unsigned i = 0; (device = ce_device(pipeline->params.engine, i)); i++) {
+        if (device->shares_memory && (!flight->attempt.whole || pipeline->coders & CE_ON(i)))
+            return img_render_scratch_bytes(&output->chain, device);
+    }
+    return 0;
+}
+
+static size_t metadata_bytes(const img_flight *flight, size_t output)
+{
+    const img_probe *probe = &flight->probe;
+    const size_t profile = flight->plan->outputs[output].keeps_profile ? probe->icc.size : 0;
+    return 2 * (profile + probe->exif.size + probe->xmp.size);
+}
+
 static void lay_out(img_flight *flight)
 {
     img_attempt *attempt = &flight->attempt;
@@ -157,10 +215,9 @@ static void lay_out(img_flight *flight)
                                                     : plan->source.bytes);
 
     /* The decoder, a CPU's kernels and the encoders run one after another. */
-    const ce_device_info *device = ce_device(flight->pipeline->params.engine, attempt->device);
     size_t working = IMG_MAX(decoder_bytes(&flight->probe, attempt->route), encoder_bytes);
-    for (size_t i = 0; device->shares_memory && i < plan->count; i++)
-        working += img_render_scratch_bytes(&plan->outputs[i].chain, device);
+    for (size_t i = 0; i < plan->count; i++)
+        working += img_attempt_scratch_bytes(flight, &plan->outputs[i]) + metadata_bytes(flight, i);
     attempt->host_bytes += attempt->input_bytes + attempt->output_bytes + working;
 }
 

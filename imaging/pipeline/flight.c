@@ -25,6 +25,7 @@ void img_flight_continue(const img_flight *flight, const ce_job_params *job)
 {
     ce_job_params own = *job;
     own.cancellation = flight->request.cancellation;
+    own.ran_on = &flight->result->devices;
     ce_error error;
     if (ce_submit(NULL, engine_of(flight), &own, &error))
         job->done(job->user, &error);
@@ -35,7 +36,7 @@ void img_slot_take_turn(img_slot *slot, bool slow, void (*granted)(void *user), 
     const img_flight *flight = slot->flight;
     slot->turn = (img_claim){ slow, granted, user, .cancellation = flight->request.cancellation };
     if (slow)
-        img_budget_claim(&flight->pipeline->slow_encoders, &slot->turn);
+        img_budget_claim(&flight->pipeline->slow_work, &slot->turn);
     else
         granted(user);
 }
@@ -43,7 +44,7 @@ void img_slot_take_turn(img_slot *slot, bool slow, void (*granted)(void *user), 
 void img_slot_end_turn(const img_slot *slot)
 {
     if (slot->turn.bytes)
-        img_budget_release(&slot->flight->pipeline->slow_encoders, slot->turn.bytes);
+        img_budget_release(&slot->flight->pipeline->slow_work, slot->turn.bytes);
 }
 
 bool img_job_failed(img_error *error, const ce_error *cause)
@@ -55,19 +56,20 @@ bool img_job_failed(img_error *error, const ce_error *cause)
 
 /* Finishing */
 
-static void end_attempt(img_flight *flight)
+/* Returns the share of the memory that is kept. */
+static img_share end_attempt(img_flight *flight, size_t kept)
 {
+    img_pipeline *pipeline = flight->pipeline;
     ce_buffer_destroy(&flight->attempt.input);
     ce_buffer_destroy(&flight->attempt.output);
-    const size_t held = flight->claim.bytes;
-    flight->claim.bytes = 0;
-    if (held)
-        img_budget_release(&flight->pipeline->budget, held);
+    pipeline->pooled -= flight->attempt.pooled;
+    const bool stuck = !pipeline->params.results_drain && !(flight->leg && flight->leg->keeps);
+    return img_budget_keep(pipeline->budget, &flight->claim, kept, stuck);
 }
 
 static void try_again(img_flight *flight)
 {
-    end_attempt(flight);
+    end_attempt(flight, 0);
     start_attempt(flight);
 }
 
@@ -77,8 +79,10 @@ static void finish(img_flight *flight)
     for (; result->error.status && result->count; result->count--)
         free(result->outputs[result->count - 1].file.data);
 
-    result->devices = flight->devices;
-    end_attempt(flight);
+    size_t file_bytes = 0;
+    for (size_t i = 0; i < result->count; i++)
+        file_bytes += result->outputs[i].file.size;
+    result->share = end_attempt(flight, file_bytes);
     img_icc_release(flight->pipeline->profiles, &flight->icc);
     img_plan_destroy(&flight->plan);
     img_probe_clear(&flight->probe);
@@ -119,6 +123,7 @@ static img_status write_file(img_slot *slot, const img_image *image, img_bytes *
         img_encoding encoding = plan->encoding;
         encoding.exif = img_span_of(metadata.exif);
         encoding.xmp = img_span_of(metadata.xmp);
+        encoding.cancellation = flight->request.cancellation;
         if (!slot->coded)
             img_encode(image, &encoding, icc, out, error);
         else if (!img_jpeg_assemble(image->data, &plan->layout, &encoding, icc, out, error))
@@ -185,7 +190,7 @@ static void submit_encoding(void *user)
 
 static void start_encoding(img_slot *slot)
 {
-    img_slot_take_turn(slot, img_encoding_is_slow(&slot->plan->encoding), submit_encoding, slot);
+    img_slot_take_turn(slot, img_attempt_encodes_slowly(slot), submit_encoding, slot);
 }
 
 /* Rendering */
@@ -310,6 +315,9 @@ static ce_status decode(void *user)
     img_attempt *attempt = &flight->attempt;
     const ce_mask near = CE_ON(attempt->device);
     img_flight_end_stage(flight, IMG_STAGE_QUEUE);
+    attempt->pooled = attempt->input_bytes + attempt->output_bytes;
+    flight->pipeline->pooled += attempt->pooled;
+    img_pipeline_charge_engine(flight->pipeline);
     const bool filled = !allocate(flight, &attempt->input, attempt->input_bytes, near) &&
                         !allocate(flight, &attempt->output, attempt->output_bytes, near) &&
                         fill_input(flight, ce_buffer_data(attempt->input, CE_OUT));
@@ -321,6 +329,7 @@ static void decoded(void *user, const ce_error *cause)
 {
     img_flight *flight = user;
     img_error *error = &flight->result->error;
+    img_slot_end_turn(flight->slots);
     if (cause->status == CE_HOST && !error->status) {
         /* What cannot be packed cannot be decoded by us either. */
         flight->device_declined |= flight->attempt.route == IMG_ROUTE_DEVICE;
@@ -337,7 +346,7 @@ static void decoded(void *user, const ce_error *cause)
 
 /* Admission: the one place where a request reserves memory, which end_attempt gives back. */
 
-static void admitted(void *user)
+static void submit_decoding(void *user)
 {
     img_flight *flight = user;
     ce_job_params job = img_attempt_decode_job(flight, flight->attempt.route);
@@ -347,9 +356,15 @@ static void admitted(void *user)
     img_flight_continue(flight, &job);
 }
 
+static void admitted(void *user)
+{
+    img_flight *flight = user;
+    img_slot_take_turn(flight->slots, img_attempt_decodes_slowly(flight), submit_decoding, flight);
+}
+
 static void start_attempt(img_flight *flight)
 {
-    img_budget *budget = &flight->pipeline->budget;
+    img_budget *budget = flight->pipeline->budget;
     img_error *error = &flight->result->error;
     if (!img_attempt_choose(flight, error) && flight->attempt.host_bytes > budget->limit)
         img_fail(error, IMG_OVER_BUDGET,
@@ -359,9 +374,15 @@ static void start_attempt(img_flight *flight)
         finish(flight);
         return;
     }
-    flight->claim = (img_claim){ flight->attempt.host_bytes, admitted, .user = flight };
-    flight->claim.urgent = flight->leg && flight->leg->resumed;
-    flight->claim.cancellation = flight->request.cancellation;
+    /* One that keeps memory waits its turn, since its next leg will go ahead of everyone. */
+    const img_leg leg = flight->leg ? *flight->leg : (img_leg){ 0 };
+    flight->claim = (img_claim){ .bytes = flight->attempt.host_bytes - leg.held_bytes,
+                                 .granted = admitted,
+                                 .user = flight,
+                                 .urgent = leg.resumed,
+                                 .may_pass = !leg.resumed && !leg.keeps,
+                                 .held = leg.held_bytes,
+                                 .cancellation = flight->request.cancellation };
     img_budget_claim(budget, &flight->claim);
 }
 
@@ -393,6 +414,7 @@ static ce_status make_plan(void *user)
                         flight->pipeline->params.max_pixels, error) ||
         img_animation_check(flight, error))
         return CE_HOST;
+    flight->probe.jpeg.cancellation = flight->request.cancellation;
     for (size_t i = 0; i < flight->plan->count; i++)
         flight->slots[i] = (img_slot){ flight, .plan = &flight->plan->outputs[i] };
     img_flight_end_stage(flight, IMG_STAGE_DECODE);

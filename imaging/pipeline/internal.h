@@ -22,8 +22,10 @@ struct img_pipeline {
     ce_program *palette; /* built for the first animated GIF, under its own lock */
     pthread_mutex_t palette_lock;
     img_icc_cache *profiles;
-    img_budget budget;
-    img_budget slow_encoders; /* counts workers */
+    img_budget *budget;
+    img_budget slow_work;  /* counts workers */
+    atomic_size_t pooled;  /* the part of the budget that is in the engine's buffers */
+    atomic_size_t charged; /* the rest, as the engine last heard it */
 
     pthread_mutex_t lock;
     pthread_cond_t idle;
@@ -40,7 +42,7 @@ typedef struct {
     size_t source;        /* an animation's frame, in the input buffer after the tables */
     bool coded;           /* the device encodes it, so those bytes are a scan and not planes */
     size_t coded_bytes;   /* what an earlier attempt found the scan to need */
-    img_claim turn;       /* among the slow encoders */
+    img_claim turn;       /* for slow work */
     img_error error;
 } img_slot;
 
@@ -52,6 +54,7 @@ typedef struct {
     unsigned device; /* where it will probably run */
     size_t input_bytes, output_bytes;
     size_t host_bytes; /* those two, and all that its host jobs allocate */
+    size_t pooled;     /* its part of the pipeline's */
     img_jpeg_packed packed;
     ce_buffer *input;  /* the plan's tables, then the packed file or the decoded planes */
     ce_buffer *output; /* the device decoder's verdict, then the slots */
@@ -64,8 +67,9 @@ typedef struct {
 
 /* A flight that is one of several for a request: see measure.c. */
 typedef struct {
-    bool resumed;      /* one came before, so it goes ahead of new requests for memory */
-    size_t held_bytes; /* what those left, which it reserves as its own */
+    bool resumed;      /* one before it waited its turn for memory, so this goes ahead */
+    bool keeps;        /* its result stays until the request ends */
+    size_t held_bytes; /* what those before it kept */
 } img_leg;
 
 /* A request in flight. One job at a time owns it, except that each slot has its own at the end. */
@@ -86,7 +90,6 @@ struct img_flight {
     bool device_declined, host_declined;
     size_t projected_file_bytes; /* of an animation, by an attempt that they outgrew */
 
-    _Atomic ce_mask devices;
     atomic_size_t rendering, unfinished; /* slots */
     img_slot slots[];
 };
@@ -96,6 +99,7 @@ img_status img_pipeline_run(img_pipeline *, img_span file, const img_recipe *, c
                             img_result **out, img_error *);
 void img_pipeline_retire(img_pipeline *, const img_flight *); /* closes its request, if no leg */
 void img_pipeline_close(img_pipeline *, const img_result *);  /* NULL: it does not count */
+void img_pipeline_charge_engine(img_pipeline *); /* with what is not in the engine's buffers */
 img_status img_pipeline_get_palette_program(img_pipeline *, ce_program **out, img_error *);
 
 /* flight.c */
@@ -108,7 +112,7 @@ void img_flight_end_stage(img_flight *, img_stage);
 /* A job that cannot even be submitted ends as if it had failed. */
 void img_flight_continue(const img_flight *, const ce_job_params *);
 
-/* Slow encodes take turns on some of the workers, so that other requests keep moving. */
+/* Slow encodes and huge pictures take turns on some of the workers, so that others keep moving. */
 void img_slot_take_turn(img_slot *, bool slow, void (*granted)(void *user), void *user);
 void img_slot_end_turn(const img_slot *);
 
@@ -121,6 +125,10 @@ img_status img_resolver_start(img_pipeline *, const img_request *, img_error *);
 
 /* attempt.c: chooses the route, shape and device of the flight's next attempt, and sizes it. */
 img_status img_attempt_choose(img_flight *, img_error *);
+
+size_t img_attempt_scratch_bytes(const img_flight *, const img_output_plan *); /* on the host */
+bool img_attempt_decodes_slowly(const img_flight *);
+bool img_attempt_encodes_slowly(const img_slot *);
 
 /* These describe its jobs to the scheduler. The caller adds the callbacks. */
 ce_job_params img_attempt_decode_job(const img_flight *, img_route);

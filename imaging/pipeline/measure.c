@@ -2,7 +2,8 @@
  *
  *     probe ──> decode each overlay ──> measure, a round at a time ──> the flight that it asked for
  *
- * Each writes what it found into a copy of the recipe. No memory is reserved between them. */
+ * Each writes what it found into a copy of the recipe. Between them only the overlays hold
+ * memory. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,6 +13,7 @@
 /* What belongs to one spec of the recipe. */
 typedef struct {
     img_image overlay; /* owned, by the first spec that has this file */
+    img_share share;   /* of the memory, for that */
     img_size picture;  /* as its open question sees it */
     size_t question;   /* which output of the round answers that */
 } notes;
@@ -62,8 +64,10 @@ bool img_recipe_needs_resolver(const img_recipe *recipe)
 
 static void destroy(resolver *r)
 {
-    for (size_t i = 0; i < r->spec_count; i++)
+    for (size_t i = 0; i < r->spec_count; i++) {
         free(r->notes[i].overlay.data);
+        img_share_release(&r->notes[i].share);
+    }
     img_probe_clear(&r->probe);
     img_result_destroy(&r->result);
     free(r->specs);
@@ -98,7 +102,7 @@ static img_status land(resolver *r, const img_result *result)
     for (unsigned i = 0; i < IMG_STAGE_COUNT; i++)
         r->result->seconds[i] += result->seconds[i];
     r->result->devices |= result->devices;
-    r->leg.resumed = true;
+    r->leg.resumed |= !result->share.passed;
     r->result->error = result->error;
     return result->error.status;
 }
@@ -116,12 +120,15 @@ static void made(void *user, img_result *result)
 
 /* Overlays */
 
-static void share_overlay(resolver *r, img_output *decoded)
+static void share_overlay(resolver *r, img_result *result)
 {
+    img_output *decoded = result->outputs;
     img_image *planes = &r->notes[r->first].overlay;
     *planes = (img_image){ decoded->layout, decoded->file.data };
     decoded->file.data = NULL;
-    r->leg.held_bytes += planes->layout.bytes;
+    r->leg.held_bytes += result->share.bytes;
+    r->notes[r->first].share = result->share;
+    result->share = (img_share){ 0 };
 
     const img_span file = r->specs[r->first].overlay.file;
     for (size_t i = r->first; i < r->spec_count; i++) {
@@ -138,7 +145,7 @@ static void overlay_decoded(void *user, img_result *result)
         img_fail(&r->result->error, result->error.status, "the overlay \"%.60s\": %s",
                  r->specs[r->first].overlay.name, result->error.text);
     else
-        share_overlay(r, result->outputs);
+        share_overlay(r, result);
     img_result_destroy(&result);
     advance(r);
 }
@@ -257,7 +264,8 @@ static img_status prepare_round(resolver *r, img_error *error)
 static void advance(resolver *r)
 {
     img_error *error = &r->result->error;
-    if (!error->status && prepare_overlay(r))
+    r->leg.keeps = !error->status && prepare_overlay(r);
+    if (r->leg.keeps)
         fly(r, r->specs[r->first].overlay.file, &r->round, overlay_decoded);
     else if (error->status || prepare_round(r, error))
         finish(r);

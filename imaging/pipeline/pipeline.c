@@ -42,11 +42,15 @@ static ce_status build_programs(img_pipeline *pipeline, ce_error *error)
     const ce_program_params encode = { "JPEG encoder", img_jpeg_encode_source, .devices = coders };
 
     ce_status status = ce_program_create(&pipeline->render, engine, &render, error);
-    if (coders && !status)
-        status = ce_program_create(&pipeline->jpeg_decode, engine, &decode, error);
-    if (coders && !status)
+    if (!coders || status)
+        return status;
+    status = ce_program_create(&pipeline->jpeg_decode, engine, &decode, error);
+    if (!status)
         status = ce_program_create(&pipeline->jpeg_encode, engine, &encode, error);
-    return status;
+    if (status != CE_DEVICE)
+        return status;
+    pipeline->coders = 0; /* they are lost, and the host does their work */
+    return CE_OK;
 }
 
 img_status img_pipeline_get_palette_program(img_pipeline *pipeline, ce_program **out,
@@ -77,9 +81,14 @@ img_status img_pipeline_create(img_pipeline **out, const img_pipeline_params *pa
     if (params->font && check_font(params->font, error))
         return error->status;
     img_pipeline *pipeline = calloc(1, sizeof *pipeline);
-    if (!pipeline)
+    img_budget *budget = malloc(sizeof *budget);
+    if (!pipeline || !budget) {
+        free(pipeline);
+        free(budget);
         return img_fail_no_memory(error);
+    }
     pipeline->params = *params;
+    pipeline->budget = budget;
     if (!params->max_pixels)
         pipeline->params.max_pixels = IMG_DEFAULT_MAX_PIXELS;
     if (!params->max_frames)
@@ -90,10 +99,10 @@ img_status img_pipeline_create(img_pipeline **out, const img_pipeline_params *pa
         pipeline->params.font = img_font_find();
     pipeline->coders = choose_coders(params->engine, params->jpeg_route);
     pipeline->profiles = img_icc_cache_create();
-    img_budget_init(&pipeline->budget, params->memory ? params->memory : SIZE_MAX);
+    img_budget_init(pipeline->budget, params->memory ? params->memory : SIZE_MAX);
     const unsigned workers = ce_worker_count(params->engine);
     const unsigned spared = params->throughput_only ? 0 : IMG_MAX(1, workers / 4);
-    img_budget_init(&pipeline->slow_encoders, IMG_MAX(1, workers - spared));
+    img_budget_init(&pipeline->slow_work, IMG_MAX(1, workers - spared));
     pthread_mutex_init(&pipeline->lock, NULL);
     pthread_mutex_init(&pipeline->palette_lock, NULL);
     pthread_cond_init(&pipeline->idle, NULL);
@@ -124,8 +133,9 @@ void img_pipeline_destroy(img_pipeline **handle)
     ce_program_destroy(&pipeline->palette);
     pthread_mutex_destroy(&pipeline->palette_lock);
     img_icc_cache_destroy(&pipeline->profiles);
-    img_budget_clear(&pipeline->budget);
-    img_budget_clear(&pipeline->slow_encoders);
+    ce_memory_charge(pipeline->params.engine, -(ptrdiff_t)pipeline->charged);
+    img_budget_abandon(pipeline->budget);
+    img_budget_clear(&pipeline->slow_work);
     pthread_cond_destroy(&pipeline->idle);
     pthread_mutex_destroy(&pipeline->lock);
     free(pipeline);
@@ -145,39 +155,52 @@ unsigned img_pipeline_depth(const img_pipeline *pipeline)
 
 img_budget *img_pipeline_budget(img_pipeline *pipeline)
 {
-    return &pipeline->budget;
+    return pipeline->budget;
+}
+
+void img_pipeline_charge_engine(img_pipeline *pipeline)
+{
+    const size_t used = pipeline->budget->used, pooled = pipeline->pooled;
+    const size_t outside = used - IMG_MIN(used, pooled);
+    const size_t before = atomic_exchange(&pipeline->charged, outside);
+    ce_memory_charge(pipeline->params.engine, (ptrdiff_t)(outside - before));
+}
+
+static void count_request(img_pipeline *pipeline, const img_result *result)
+{
+    img_pipeline_stats *stats = &pipeline->stats;
+    if (result) {
+        const img_status status = result->error.status;
+        ++*(!status                   ? &stats->succeeded
+            : status == IMG_CANCELLED ? &stats->cancelled
+                                      : &stats->failed);
+        for (unsigned i = 0; i < IMG_STAGE_COUNT; i++)
+            stats->seconds[i] += result->seconds[i];
+    }
+    if (--stats->open == 0) {
+        img_pipeline_charge_engine(pipeline);
+        pthread_cond_broadcast(&pipeline->idle);
+    }
 }
 
 void img_pipeline_close(img_pipeline *pipeline, const img_result *result)
 {
-    img_pipeline_stats *stats = &pipeline->stats;
     pthread_mutex_lock(&pipeline->lock);
-    if (result) {
-        stats->succeeded += !result->error.status;
-        stats->failed += !!result->error.status;
-        for (unsigned i = 0; i < IMG_STAGE_COUNT; i++)
-            stats->seconds[i] += result->seconds[i];
-    }
-    if (--stats->open == 0)
-        pthread_cond_broadcast(&pipeline->idle);
-    pthread_mutex_unlock(&pipeline->lock);
-}
-
-static void count_decode(img_pipeline *pipeline, const img_flight *flight)
-{
-    pthread_mutex_lock(&pipeline->lock);
-    pipeline->stats.jpeg_fallbacks += flight->device_declined;
-    if (!flight->result->error.status && flight->attempt.route != IMG_ROUTE_AUTO)
-        pipeline->stats.jpeg_decodes[flight->attempt.route]++;
+    count_request(pipeline, result);
     pthread_mutex_unlock(&pipeline->lock);
 }
 
 void img_pipeline_retire(img_pipeline *pipeline, const img_flight *flight)
 {
-    if (!flight->warming)
-        count_decode(pipeline, flight);
+    pthread_mutex_lock(&pipeline->lock);
+    if (!flight->warming) {
+        pipeline->stats.jpeg_fallbacks += flight->device_declined;
+        if (!flight->result->error.status && flight->attempt.route != IMG_ROUTE_AUTO)
+            pipeline->stats.jpeg_decodes[flight->attempt.route]++;
+    }
     if (!flight->leg)
-        img_pipeline_close(pipeline, flight->warming ? NULL : flight->result);
+        count_request(pipeline, flight->warming ? NULL : flight->result);
+    pthread_mutex_unlock(&pipeline->lock);
 }
 
 static img_status submit(img_pipeline *pipeline, const img_request *request, ce_mask warming,
@@ -208,8 +231,8 @@ img_status img_submit(img_pipeline *pipeline, const img_request *request, img_er
 void img_cancel(img_pipeline *pipeline, img_cancellation *cancellation)
 {
     ce_cancel(pipeline->params.engine, cancellation);
-    img_budget_dismiss_cancelled(&pipeline->budget);
-    img_budget_dismiss_cancelled(&pipeline->slow_encoders);
+    img_budget_dismiss_cancelled(pipeline->budget);
+    img_budget_dismiss_cancelled(&pipeline->slow_work);
 }
 
 typedef struct {
@@ -251,6 +274,8 @@ void img_result_destroy(img_result **result)
 {
     for (size_t i = 0; *result && i < (*result)->count; i++)
         free((*result)->outputs[i].file.data);
+    if (*result)
+        img_share_release(&(*result)->share);
     free(*result);
     *result = NULL;
 }
@@ -260,6 +285,6 @@ img_pipeline_stats img_pipeline_get_stats(img_pipeline *pipeline)
     pthread_mutex_lock(&pipeline->lock);
     img_pipeline_stats stats = pipeline->stats;
     pthread_mutex_unlock(&pipeline->lock);
-    img_budget_usage(&pipeline->budget, &stats.memory, &stats.memory_peak);
+    img_budget_usage(pipeline->budget, &stats.memory, &stats.memory_peak);
     return stats;
 }

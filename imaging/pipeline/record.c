@@ -84,7 +84,7 @@ static void add_whole(batch *b, const img_flight *flight)
         add_output(b, slot, input, source, output + slot->offset);
 }
 
-static img_flight *flight_of(const ce_item *item)
+static const img_flight *flight_of(const ce_item *item)
 {
     return ((const img_slot *)item->user)->flight;
 }
@@ -102,7 +102,6 @@ void img_attempt_record(ce_band *band, const ce_item *items, size_t count)
     if (!b.decodes || !b.renders || !b.encodes)
         goto done;
     for (const ce_item *item = items; item < items + count; item++) {
-        flight_of(item)->devices |= CE_ON(ce_band_device(band)->index);
         if (flight_of(item)->attempt.whole)
             add_whole(&b, flight_of(item));
         else

@@ -168,7 +168,7 @@ TASK_KERNEL(jpeg_decode_blocks, JPEG_GROUP)
 {
     local plane_tables tables;
     local short all_cells[64 * JPEG_GROUP];
-    FIND_TASK(jpeg_decode_task);
+    FIND_GIVEN_TASK(jpeg_decode_task);
     global const jpeg_shape *shape = &task->shape;
     const uint component =
         (group >= shape->planes[1].first_group) + (group >= shape->planes[2].first_group);

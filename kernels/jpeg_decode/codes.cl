@@ -120,7 +120,7 @@ TASK_KERNEL(jpeg_build_codes, JPEG_GROUP)
 {
     local code_ranges ranges[2];
     local ushort heads[2][JPEG_LOOKUP_SIZE];
-    FIND_TASK(jpeg_decode_task);
+    FIND_GIVEN_TASK(jpeg_decode_task);
     global const jpeg_code *codes = AT(jpeg_preamble, task->input)->codes[group];
     const uint item = get_local_id(0);
 

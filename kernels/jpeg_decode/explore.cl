@@ -37,7 +37,7 @@ TASK_KERNEL(jpeg_explore, JPEG_GROUP)
     local uint4 skips[JPEG_COMPONENTS * SKIP_VECTORS];
     local uint4 words[STAGED_VECTORS(MARGIN + JPEG_ZONE)];
     local uint stuck[2]; /* the zone before, and this one */
-    FIND_TASK(jpeg_decode_task);
+    FIND_GIVEN_TASK(jpeg_decode_task);
     global const jpeg_piece *pieces = AT(jpeg_piece, task->pieces);
     const uint item = get_local_id(0), first = group * JPEG_ZONE, count = task->shape.pieces;
 

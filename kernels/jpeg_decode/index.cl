@@ -78,7 +78,7 @@ TASK_KERNEL(jpeg_index, JPEG_GROUP)
 {
     local uint4 skips[JPEG_COMPONENTS * SKIP_VECTORS];
     local uint4 words[STAGED_VECTORS(JPEG_GROUP)];
-    FIND_TASK(jpeg_decode_task);
+    FIND_GIVEN_TASK(jpeg_decode_task);
     const uint first = group * JPEG_GROUP, at = first + get_local_id(0);
     stage_skips(skips, arena, task);
     stage_pieces(words, arena, task, first, JPEG_GROUP);

@@ -93,7 +93,7 @@ TASK_KERNEL(jpeg_repair, JPEG_GROUP)
     local uint4 skips[JPEG_COMPONENTS * SKIP_VECTORS];
     local uint slots[JPEG_GROUP][SLOT_WORDS];
     local uint survivors[2], cost;
-    FIND_TASK(jpeg_decode_task);
+    FIND_GIVEN_TASK(jpeg_decode_task);
     const uint item = get_local_id(0), count = task->shape.pieces;
     repairer repair = {
         .pieces = AT(jpeg_piece, task->pieces),

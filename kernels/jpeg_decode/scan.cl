@@ -54,7 +54,7 @@ static void scan_terms(global uint4 *totals, global const ushort16 *terms, uint 
 TASK_KERNEL(jpeg_sum_blocks, JPEG_SCAN_GROUP)
 {
     local uint4 sums[2][JPEG_SCAN_GROUP];
-    FIND_TASK(jpeg_decode_task);
+    FIND_GIVEN_TASK(jpeg_decode_task);
     scan_terms(AT(uint4, task->totals), AT(ushort16, task->pieces), task->shape.pieces, group,
                sums);
 }
@@ -62,7 +62,7 @@ TASK_KERNEL(jpeg_sum_blocks, JPEG_SCAN_GROUP)
 TASK_KERNEL(jpeg_sum_dc, JPEG_SCAN_GROUP)
 {
     local uint4 sums[2][JPEG_SCAN_GROUP];
-    FIND_TASK(jpeg_decode_task);
+    FIND_GIVEN_TASK(jpeg_decode_task);
     scan_terms(AT(uint4, task->totals), AT(ushort16, task->dc_sums), task->shape.pieces, group,
                sums);
 }

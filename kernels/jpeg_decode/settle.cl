@@ -53,7 +53,7 @@ TASK_KERNEL(jpeg_settle, JPEG_GROUP)
     local jpeg_piece pieces[JPEG_GROUP];
     local uchar queue[JPEG_GROUP];
     local uint queued[2];
-    FIND_TASK(jpeg_decode_task);
+    FIND_GIVEN_TASK(jpeg_decode_task);
     const uint item = get_local_id(0);
     const uint first = group * (JPEG_GROUP - JPEG_LEAD), index = first + item;
     const uint count = min(task->shape.pieces - first, (uint)JPEG_GROUP);

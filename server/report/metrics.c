@@ -55,6 +55,18 @@ static void write_memory(FILE *out, srv_service *service)
            uploads.waiting);
 }
 
+static void write_pools(FILE *out, ce_engine *engine)
+{
+    const ce_memory_stats stats = ce_memory_get_stats(engine);
+    const char *name = "memory_pool_bytes";
+    declare(out, name, "Host memory that the engine's pools hold.");
+    sample(out, name, "pool", "pageable", stats.pooled);
+    sample(out, name, "pool", "pinned", stats.pinned);
+    declare(out, name = "memory_pool_idle_bytes", "The part of it that is not in use.");
+    sample(out, name, "pool", "pageable", stats.pooled_idle);
+    sample(out, name, "pool", "pinned", stats.pinned_idle);
+}
+
 static void write_pipeline(FILE *out, img_pipeline *pipeline)
 {
     const img_pipeline_stats stats = img_pipeline_get_stats(pipeline);
@@ -62,6 +74,7 @@ static void write_pipeline(FILE *out, img_pipeline *pipeline)
     declare(out, name, "Input images, by how their work ended.");
     sample(out, name, "result", "succeeded", stats.succeeded);
     sample(out, name, "result", "failed", stats.failed);
+    sample(out, name, "result", "cancelled", stats.cancelled);
 
     declare(out, name = "jpeg_decodes_total", "JPEGs, by the route that gave their pixels.");
     for (img_route route = IMG_ROUTE_DEVICE; route <= IMG_ROUTE_LIBRARY; route++)
@@ -124,6 +137,7 @@ void srv_write_metrics(FILE *out, void *user)
     sample(out, "build_info", "version", IMGCL_VERSION, 1);
     write_http(out, service);
     write_memory(out, service);
+    write_pools(out, service->params.engine);
     write_pipeline(out, service->params.pipeline);
     write_devices(out, service->params.engine);
     single(out, "workers", "Host threads.", ce_worker_count(service->params.engine));

@@ -203,9 +203,9 @@ static void bytes_do_not_depend_on_batches_or_transfers(void **state)
     img_result *wanted = test_rig_run(*state, file, query),
                *got = test_rig_run(&tight, file, query);
     test_assert_same_outputs(got, wanted);
-    test_rig_destroy(&tight);
     img_result_destroy(&wanted);
     img_result_destroy(&got);
+    test_rig_destroy(&tight);
     free(file.data);
 }
 

@@ -190,6 +190,21 @@ static void the_heic_reader_leaves_alpha_as_it_is_stored(void **state)
     skip();
 }
 
+static void a_frame_larger_than_its_container_says_is_reserved_for(void **state)
+{
+    (void)state;
+    avifImage *image = noise(&(test_random){ 1 }, 8, AVIF_PIXEL_FORMAT_YUV420);
+    const img_bytes file = write_file(&(const avifImage *){ image }, 1);
+    uint8_t *box = memmem(file.data, file.size, "ispe", 4);
+    require(box);
+    box[11] = box[15] = 8; /* the width and the height */
+    uint64_t claimed;
+    assert_true(img_heif_largest_claim(test_span(file), &claimed));
+    assert_int_equal(claimed, img_heif_padded_area((img_size){ SIDE, SIDE }));
+    avifImageDestroy(image);
+    free(file.data);
+}
+
 static void color_codes_become_a_profile(void **state)
 {
     (void)state;
@@ -234,6 +249,7 @@ int main(void)
         cmocka_unit_test(a_grid_is_put_together),
         cmocka_unit_test(boxes_crop_and_give_the_orientation),
         cmocka_unit_test(the_heic_reader_leaves_alpha_as_it_is_stored),
+        cmocka_unit_test(a_frame_larger_than_its_container_says_is_reserved_for),
         cmocka_unit_test(color_codes_become_a_profile),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,7 +5,7 @@
 #include "tests/engine/rig.h"
 
 typedef struct {
-    char letters[16];
+    char letters[48];
     atomic_uint count;
 } diary;
 
@@ -239,10 +239,27 @@ static void device_forecasts_learn_and_include_the_backlog(void **state)
     rig_close(&r);
 }
 
+static void a_long_chain_lets_new_work_in(void **state)
+{
+    rig r = rig_open(state, (ce_engine_params){ .workers = 1 });
+    diary book = { 0 };
+    step links[40], newcomer = { &book, .letter = 'n' };
+    for (size_t i = 0; i < 40; i++)
+        links[i] = (step){ &book, 'c', .rig = &r, .then = i < 39 ? &links[i + 1] : NULL };
+    gate held;
+    gate_close(&held, &r, CE_WORKERS);
+    require(!ce_submit(NULL, r.engine, (ce_job_params[]){ job_of(links) }, NULL));
+    require(!ce_submit(NULL, r.engine, (ce_job_params[]){ job_of(&newcomer) }, NULL));
+    gate_open(&held);
+    rig_close(&r);
+    assert_int_equal(strcspn(book.letters, "n"), 17);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(continuations_go_first_and_the_rest_in_order),
+        cmocka_unit_test(a_long_chain_lets_new_work_in),
         cmocka_unit_test(a_barrier_waits_for_all),
         cmocka_unit_test(a_failure_reaches_what_comes_after),
         cmocka_unit_test(cancelled_jobs_end_once_and_never_run),

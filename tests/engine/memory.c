@@ -43,7 +43,7 @@ static void parts_never_overlap_and_join_again(void **state)
 static void idle_memory_goes_back_and_used_memory_stays(void **state)
 {
     (void)state;
-    enum { FREED = CE_HEAP_KEPT_MIB + 16 };
+    enum { HOT = CE_HEAP_HOT / CE_MIB, FREED = HOT + 16 };
     ce_heap heap = { 0 };
     require(ce_heap_open(&heap, 256 * CE_MIB, NULL) == CE_OK);
     uint8_t *freed = ce_heap_take(&heap, FREED * CE_MIB), *held = ce_heap_take(&heap, CE_ALIGN);
@@ -52,20 +52,51 @@ static void idle_memory_goes_back_and_used_memory_stays(void **state)
         freed[i * CE_MIB] = 1;
     *held = 1;
     ce_heap_give(&heap, freed, FREED * CE_MIB);
+    assert_int_equal(ce_heap_idle(&heap), FREED * CE_MIB);
 
-    bool sweeping = true;
-    for (int naps = 0; sweeping && naps < 600; naps++) {
-        usleep(50000);
-        pthread_mutex_lock(&heap.lock);
-        sweeping = heap.sweeping;
-        pthread_mutex_unlock(&heap.lock);
-    }
-    assert_false(sweeping);
+    for (int i = 0; i <= CE_SHORT_IDLE; i++)
+        ce_heap_sweep(&heap);
+    assert_int_equal(heap.resident, CE_HEAP_HOT + CE_HEAP_GRAIN);
     assert_ptr_equal(ce_heap_take(&heap, FREED * CE_MIB), freed);
     for (size_t i = 0; i < FREED; i++)
-        assert_int_equal(freed[i * CE_MIB], i < CE_HEAP_KEPT_MIB);
+        assert_int_equal(freed[i * CE_MIB], i < HOT);
+
+    ce_heap_give(&heap, freed, FREED * CE_MIB);
+    for (int i = 0; i <= CE_LONG_IDLE; i++)
+        ce_heap_sweep(&heap);
+    assert_int_equal(heap.resident, CE_HEAP_GRAIN);
     assert_int_equal(*held, 1);
     assert_null(ce_heap_take(&heap, 256 * CE_MIB));
+    ce_heap_close(&heap);
+}
+
+static void trimming_spares_every_byte_in_use(void **state)
+{
+    (void)state;
+    enum { PARTS = 40, STEPS = 3000 };
+    uint8_t *parts[PARTS] = { 0 };
+    size_t sizes[PARTS];
+    test_random random = { 3 };
+    ce_heap heap = { 0 };
+    require(ce_heap_open(&heap, 64 * CE_MIB, NULL) == CE_OK);
+    for (unsigned step = 0; step < STEPS + PARTS; step++) {
+        const unsigned i = step < STEPS ? test_between(&random, 0, PARTS - 1) : step - STEPS;
+        if (parts[i]) {
+            assert_true(parts[i][0] == 1 && parts[i][sizes[i] / 2] == 1 &&
+                        parts[i][sizes[i] - 1] == 1);
+            ce_heap_give(&heap, parts[i], sizes[i]);
+            parts[i] = NULL;
+        } else if (step < STEPS) {
+            sizes[i] = (size_t)CE_ALIGN * test_between(&random, 1, 1500);
+            require((parts[i] = ce_heap_take(&heap, sizes[i])));
+            parts[i][0] = parts[i][sizes[i] / 2] = parts[i][sizes[i] - 1] = 1;
+        }
+        const size_t idle = ce_heap_idle(&heap);
+        ce_heap_trim(&heap, 1);
+        assert_int_equal(ce_heap_idle(&heap), idle ? idle - CE_HEAP_GRAIN : 0);
+    }
+    ce_heap_trim(&heap, 64 * CE_MIB);
+    assert_int_equal(heap.resident, 0);
     ce_heap_close(&heap);
 }
 
@@ -142,6 +173,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(parts_never_overlap_and_join_again),
         cmocka_unit_test(idle_memory_goes_back_and_used_memory_stays),
+        cmocka_unit_test(trimming_spares_every_byte_in_use),
         cmocka_unit_test(too_large_a_reservation_shrinks),
         cmocka_unit_test(the_tightest_cgroup_quota_counts),
         cmocka_unit_test(affinity_bounds_the_cpu_count),

@@ -19,12 +19,16 @@ static bool fails(const char *name)
     return true;
 }
 
-static bool feeds(cl_command_queue queue, const void *device)
+static cl_device_id device_of(cl_command_queue queue)
 {
     cl_device_id id = NULL;
-    if (device)
-        clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), (void *)&id, NULL);
-    return device && id == device;
+    clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), (void *)&id, NULL);
+    return id;
+}
+
+static bool feeds(cl_command_queue queue, const void *device)
+{
+    return device && device_of(queue) == device;
 }
 
 static bool counts_down(atomic_int *count)
@@ -35,6 +39,9 @@ static bool counts_down(atomic_int *count)
 static bool command_fails(cl_command_queue queue, const char *name)
 {
     const bool launch = strcmp(name, "clEnqueueNDRangeKernel") == 0;
+    const char *fatal = shim.fatal;
+    if (fatal && strstr(name, fatal) && shim.lives-- == 0)
+        shim.dead = device_of(queue);
     if (launch && feeds(queue, shim.slow))
         usleep(SLOW_LAUNCH_US);
     if (launch && !counts_down(&shim.spared_launches) && counts_down(&shim.fail_launches))

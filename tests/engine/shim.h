@@ -14,8 +14,10 @@ typedef struct {
     atomic_int spared_launches, fail_launches; /* these many succeed, and then these many fail */
     atomic_int most_objects;                   /* if set, no more can be created */
     _Atomic(void *) dead,
-        slow;                 /* the ids of a device whose commands fail, and of one that is slow */
-    atomic_bool no_platforms; /* as without any driver */
+        slow; /* the ids of a device whose commands fail, and of one that is slow */
+    _Atomic(const char *) fatal; /* after `lives` commands whose names have this, the next one */
+    atomic_int lives;            /* makes its device `dead` */
+    atomic_bool no_platforms;    /* as without any driver */
     enum { SHIM_AS_IT_IS, SHIM_WITH_NVIDIA, SHIM_WITHOUT_NVIDIA } machine;
     atomic_bool other_driver; /* devices report another version */
     atomic_size_t allocation; /* if set, what devices report as their largest */

@@ -223,7 +223,7 @@ static void slow_encodes_leave_a_worker_free(void **state)
     img_error error;
     require(!img_pipeline_create(&rig.pipeline, &(img_pipeline_params){ .engine = rig.engine },
                                  &error));
-    assert_int_equal(rig.pipeline->slow_encoders.limit, 1);
+    assert_int_equal(rig.pipeline->slow_work.limit, 1);
     const img_bytes png = busy_png(IMG_RGB, false, (img_encoding){ 0 });
     img_recipe recipe = test_recipe("effort=9");
     sem_t succeeded;
@@ -231,7 +231,7 @@ static void slow_encodes_leave_a_worker_free(void **state)
 
     /* The test stands in for an encode that takes very long. */
     img_claim turn = { 1, .granted = do_nothing };
-    img_budget_claim(&rig.pipeline->slow_encoders, &turn);
+    img_budget_claim(&rig.pipeline->slow_work, &turn);
     for (unsigned i = 0; i < SLOW; i++)
         require(!img_submit(rig.pipeline,
                             &(img_request){ test_span(png), &recipe, post, .user = &succeeded },
@@ -242,7 +242,7 @@ static void slow_encodes_leave_a_worker_free(void **state)
     sem_getvalue(&succeeded, &count);
     assert_int_equal(count, 0);
 
-    img_budget_release(&rig.pipeline->slow_encoders, 1);
+    img_budget_release(&rig.pipeline->slow_work, 1);
     for (unsigned i = 0; i < SLOW; i++)
         require(!sem_timedwait(&succeeded, &(struct timespec){ .tv_sec = time(NULL) + 60 }));
     img_pipeline_destroy(&rig.pipeline);

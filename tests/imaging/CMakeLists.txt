@@ -5,3 +5,7 @@ add_unit_test(render OCLGRIND SOURCES reference.c reference_compose.c reference_
 add_unit_test(pictures SOURCES rig.c spec.c LABELS device)
 add_unit_test(pipeline SOURCES rig.c spec.c LIBRARIES jpeg_fixtures LABELS device)
 add_unit_test(operations SOURCES rig.c spec.c LABELS device)
+add_unit_test(budget)
+add_unit_test(sharing SOURCES rig.c spec.c LIBRARIES animation_clips jpeg_fixtures LABELS device)
+add_unit_test(lost_device SOURCES rig.c spec.c LIBRARIES animation_clips engine_shim jpeg_fixtures
+              LABELS device)

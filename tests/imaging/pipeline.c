@@ -125,46 +125,21 @@ static void tiles_give_the_bytes_of_the_whole(void **state)
     test_rig_destroy(&tight);
 }
 
-typedef struct {
-    sem_t *finished;
-    img_result *result;
-} pending;
-
-static void collect(void *user, img_result *result)
-{
-    pending *own = user;
-    own->result = result;
-    sem_post(own->finished);
-}
-
 /* The devices in `lost` are switched off once the first result is in. */
 static void run_burst(const test_rig *rig, img_bytes file, const char *query, ce_mask lost)
 {
     enum { BURST = 48 };
     img_result *alone = test_rig_run(rig, file, query);
-    img_recipe recipe = test_recipe(query);
-    sem_t finished;
-    sem_init(&finished, 0, 0);
-    pending requests[BURST];
+    test_request requests[BURST];
+    for (int i = 0; i < BURST; i++)
+        test_request_start(&requests[i], rig, file, query);
     for (int i = 0; i < BURST; i++) {
-        requests[i] = (pending){ .finished = &finished };
-        const img_request request = {
-            { file.data, file.size }, &recipe, collect, .user = &requests[i]
-        };
-        img_error error;
-        require(!img_submit(rig->pipeline, &request, &error));
+        img_result *result = test_request_finish(&requests[i]);
+        for (; lost; lost &= lost - 1)
+            ce_device_enable(rig->engine, (unsigned)__builtin_ctzll(lost), false);
+        test_assert_same_outputs(result, alone);
+        img_result_destroy(&result);
     }
-    sem_wait(&finished);
-    for (; lost; lost &= lost - 1)
-        ce_device_enable(rig->engine, (unsigned)__builtin_ctzll(lost), false);
-    for (int i = 1; i < BURST; i++)
-        sem_wait(&finished);
-    for (int i = 0; i < BURST; i++) {
-        test_assert_same_outputs(requests[i].result, alone);
-        img_result_destroy(&requests[i].result);
-    }
-    sem_destroy(&finished);
-    img_recipe_clear(&recipe);
     img_result_destroy(&alone);
 }
 
@@ -241,26 +216,23 @@ static void limits_are_named(void **state)
     test_rig rig = test_rig_create((ce_engine_params){ .workers = 1 },
                                    (img_pipeline_params){ .queue = 1, .max_pixels = 64 * 64 - 1 });
     const img_bytes file = make_jpeg((img_size){ 64, 64 }, TEST_FLAT);
-    sem_t gate, finished;
+    sem_t gate;
     sem_init(&gate, 0, 0);
-    sem_init(&finished, 0, 0);
     const ce_job_params hold = { "hold", .host = hold_the_worker, .user = &gate };
     require(!ce_submit(NULL, rig.engine, &hold, NULL));
 
-    img_recipe recipe = test_recipe("width=8");
-    pending first = { .finished = &finished };
-    const img_request request = { { file.data, file.size }, &recipe, collect, .user = &first };
+    test_request first;
+    test_request_start(&first, &rig, file, "width=8");
+    img_result *result;
     img_error error;
-    assert_int_equal(img_submit(rig.pipeline, &request, &error), IMG_OK);
-    assert_int_equal(img_submit(rig.pipeline, &request, &error), IMG_BUSY);
+    assert_int_equal(test_rig_try(&rig, file, "width=8", &result, &error), IMG_BUSY);
     assert_non_null(strstr(error.text, "queue"));
 
     sem_post(&gate);
-    sem_wait(&finished);
-    assert_int_equal(first.result->error.status, IMG_TOO_MANY_PIXELS);
-    assert_non_null(strstr(first.result->error.text, "max-pixels"));
-    img_result_destroy(&first.result);
-    img_recipe_clear(&recipe);
+    result = test_request_finish(&first);
+    assert_int_equal(result->error.status, IMG_TOO_MANY_PIXELS);
+    assert_non_null(strstr(result->error.text, "max-pixels"));
+    img_result_destroy(&result);
     free(file.data);
     test_rig_destroy(&rig);
 }

@@ -44,6 +44,32 @@ img_result *test_rig_run(const test_rig *rig, img_bytes file, const char *query)
     return result;
 }
 
+static void collect(void *user, img_result *result)
+{
+    test_request *request = user;
+    request->result = result;
+    sem_post(&request->finished);
+}
+
+void test_request_start(test_request *own, const test_rig *rig, img_bytes file, const char *query)
+{
+    *own = (test_request){ .recipe = test_recipe(query) };
+    sem_init(&own->finished, 0, 0);
+    const img_request request = {
+        { file.data, file.size }, &own->recipe, collect, own, &own->cancellation
+    };
+    img_error error;
+    require(!img_submit(rig->pipeline, &request, &error));
+}
+
+img_result *test_request_finish(test_request *request)
+{
+    require(!sem_wait(&request->finished));
+    sem_destroy(&request->finished);
+    img_recipe_clear(&request->recipe);
+    return request->result;
+}
+
 img_image test_rig_picture(const test_rig *rig, img_bytes file, const char *query)
 {
     char as_png[256];

@@ -2,6 +2,8 @@
 #ifndef TEST_RIG_H
 #define TEST_RIG_H
 
+#include <semaphore.h>
+
 #include "imaging/codecs/codec.h"
 #include "imaging/pipeline.h"
 #include "tests/support/support.h"
@@ -17,6 +19,17 @@ void test_rig_destroy(test_rig *);
 img_status test_rig_try(const test_rig *, img_bytes file, const char *query, img_result **out,
                         img_error *);
 img_result *test_rig_run(const test_rig *, img_bytes file, const char *query); /* must succeed */
+
+/* A request that the test does not wait for at once. It must not move until it is finished. */
+typedef struct {
+    img_recipe recipe;
+    img_cancellation cancellation;
+    sem_t finished;
+    img_result *result;
+} test_request;
+
+void test_request_start(test_request *, const test_rig *, img_bytes file, const char *query);
+img_result *test_request_finish(test_request *); /* waits for it */
 
 /* Makes a PNG, and decodes it. Free its data. */
 img_image test_rig_picture(const test_rig *, img_bytes file, const char *query);

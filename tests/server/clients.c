@@ -10,7 +10,7 @@
 #include "tests/server/fixture.h"
 
 #define LEFT "imgcl_http_responses_total{status=\"499\""
-#define FAILED "imgcl_images_total{result=\"failed\""
+#define CANCELLED "imgcl_images_total{result=\"cancelled\""
 
 static const double BRIEF = 0.3; /* seconds */
 
@@ -30,7 +30,7 @@ static void clients_that_hang_up_are_noticed_while_they_wait(void **state)
 {
     const size_t size = ((fixture *)*state)->jpeg.size;
     fixture *self = fixture_serve(state, (srv_params){ .upload_memory = 2 * size });
-    const double failed = fixture_metric(self, FAILED);
+    const double cancelled = fixture_metric(self, CANCELLED);
     int working[2];
     fixture_open_requests(self, working, IMG_COUNT(working));
     for (int i = 0; i < 2; i++) {
@@ -46,7 +46,7 @@ static void clients_that_hang_up_are_noticed_while_they_wait(void **state)
     fixture_await_metric(self, LEFT, 4);
     fixture_free_workers(self);
     assert_nothing_is_left(self);
-    assert_true(fixture_metric(self, FAILED) == failed + 2); /* cancelled, not made */
+    assert_true(fixture_metric(self, CANCELLED) == cancelled + 2);
     assert_body(fixture_ask(self, RESIZE, "", self->jpeg), self->resized);
 }
 

@@ -3,7 +3,7 @@
 #include "imaging/codecs/heif/boxes.h"
 #include "imaging/codecs/heif/heif.h"
 
-enum { PARAMETER_BYTES = 256 }; /* a parameter set has given its size by then */
+enum { PARAMETER_BYTES = 512 }; /* a parameter set has given its size by then */
 enum { SPARE_STEPS = 16 << 20 };
 
 typedef struct {
@@ -20,8 +20,6 @@ static void note(survey *found, img_size size)
 {
     found->area = IMG_MAX(found->area, img_heif_padded_area(size));
 }
-
-/* HEVC */
 
 typedef struct {
     uint8_t bytes[PARAMETER_BYTES];
@@ -41,10 +39,55 @@ static uint32_t take_bits(bit_reader *in, unsigned count)
 static uint32_t take_golomb(bit_reader *in)
 {
     unsigned zeros = 0;
-    while (zeros < 31 && !take_bits(in, 1))
+    while (zeros < 32 && !take_bits(in, 1))
         zeros++;
-    return (1u << zeros) - 1 + take_bits(in, zeros);
+    return zeros < 32 ? (1u << zeros) - 1 + take_bits(in, zeros) : UINT32_MAX;
 }
+
+/* AV1 */
+
+static void skip_operating_points(bit_reader *in)
+{
+    unsigned delay_bits = 0; /* of the decoder model, if there is one */
+    if (take_bits(in, 1)) {
+        in->position += 64;
+        if (take_bits(in, 1))
+            take_golomb(in);
+        if (take_bits(in, 1)) {
+            delay_bits = take_bits(in, 5) + 1;
+            in->position += 32 + 5 + 5;
+        }
+    }
+    const bool display_delays = take_bits(in, 1);
+    for (unsigned points = take_bits(in, 5) + 1; points; points--) {
+        in->position += 12;
+        if (take_bits(in, 5) > 7)
+            in->position++;
+        if (delay_bits && take_bits(in, 1))
+            in->position += 2 * delay_bits + 1;
+        if (display_delays && take_bits(in, 1))
+            in->position += 4;
+    }
+}
+
+/* Section 5.5 of the AV1 specification has the fields. After a full header a frame may give a size
+ * of its own, which dav1d bounds only by the bits that it is written in. */
+static void read_sequence_header(survey *found, img_span header)
+{
+    bit_reader in = { .position = 4 };
+    memcpy(in.bytes, header.data, header.size);
+    const bool reduced = take_bits(&in, 1);
+    if (reduced)
+        in.position += 5;
+    else
+        skip_operating_points(&in);
+    const unsigned width_bits = take_bits(&in, 4) + 1, height_bits = take_bits(&in, 4) + 1;
+    const uint32_t width = take_bits(&in, width_bits) + 1, height = take_bits(&in, height_bits) + 1;
+    note(found,
+         reduced ? (img_size){ width, height } : (img_size){ 1u << width_bits, 1u << height_bits });
+}
+
+/* HEVC */
 
 /* Section 7.3.2.2 of H.265 has the fields. */
 static void read_unit(survey *found, img_span unit)
@@ -132,6 +175,25 @@ static img_span take_data(survey *found, locations *item, size_t wanted,
     return (img_span){ copy, copied };
 }
 
+static void read_obus(survey *found, locations item)
+{
+    enum { SEQUENCE_HEADER = 1, HAS_SIZE = 2, HAS_EXTENSION = 4, MOST_SIZE_BYTES = 8 };
+    uint8_t copy[PARAMETER_BYTES];
+    while (step(found) && take_data(found, &item, 1, copy).size) {
+        const uint8_t head = *copy;
+        take_data(found, &item, !!(head & HAS_EXTENSION), copy);
+        uint64_t size = head & HAS_SIZE ? 0 : SIZE_MAX;
+        for (unsigned i = 0, more = head & HAS_SIZE; more && i < MOST_SIZE_BYTES; i++) {
+            const uint8_t byte = take_data(found, &item, 1, copy).size ? *copy : 0;
+            size |= (uint64_t)(byte & 127) << 7 * i;
+            more = byte & 128;
+        }
+        const img_span body = take_data(found, &item, size, copy);
+        if ((head >> 3 & 15) == SEQUENCE_HEADER)
+            read_sequence_header(found, body);
+    }
+}
+
 static void read_item(survey *found, locations item, const uint8_t *type)
 {
     uint8_t copy[PARAMETER_BYTES];
@@ -143,6 +205,8 @@ static void read_item(survey *found, locations item, const uint8_t *type)
         const uint32_t width = img_take_number(&data, bytes);
         note(found, (img_size){ width, img_take_number(&data, bytes) });
     }
+    if (!memcmp(type, "av01", 4))
+        read_obus(found, item);
     while (!memcmp(type, "hvc1", 4) && step(found) && take_data(found, &item, 4, copy).size == 4)
         read_unit(found, take_data(found, &item, img_be32(copy), copy));
 }
@@ -191,6 +255,8 @@ bool img_heif_largest_claim(img_span file, uint64_t *area)
     for (const uint8_t *type; (type = img_next_box(&properties, &body));) {
         if (!memcmp(type, "hvcC", 4))
             read_configuration(&found, body);
+        if (!memcmp(type, "av1C", 4) && img_take(&body, 4))
+            read_obus(&found, (locations){ .extent = body });
     }
     read_items(&found, file, meta);
     *area = found.area;

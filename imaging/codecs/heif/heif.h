@@ -28,8 +28,8 @@ static inline uint64_t img_heif_padded_area(img_size size)
     return ((uint64_t)IMG_MIN(size.width, 1 << 20) + 64) * (IMG_MIN(size.height, 1 << 20) + 64);
 }
 
-/* The most pixels, with padding, that any HEVC stream, grid or overlay in the file says it has.
- * False if its items overlap too much to be walked. */
+/* The most pixels, with padding, that any HEVC or AV1 stream, grid or overlay in the file says it
+ * has. False if its items overlap too much to be walked. */
 bool img_heif_largest_claim(img_span file, uint64_t *area);
 
 /* A profile for those codes, or none if they mean sRGB or are unknown. */

@@ -12,6 +12,12 @@ static int write_bytes(const uint8_t *bytes, size_t size, const WebPPicture *pic
     return img_sink_write(picture->custom_ptr, bytes, size);
 }
 
+static int goes_on(int percent, const WebPPicture *picture)
+{
+    (void)percent;
+    return !ce_cancelled(((const img_encoding *)picture->user_data)->cancellation);
+}
+
 static bool configure(WebPConfig *config, const img_encoding *encoding)
 {
     static const int methods[] = { 0, 1, 2, 2, 3, 4, 4, 5, 5, 6 };
@@ -87,6 +93,8 @@ img_status img_webp_encode(const img_image *image, const img_encoding *encoding,
     picture.height = (int)image->layout.planes[0].height;
     picture.writer = write_bytes;
     picture.custom_ptr = &sink;
+    picture.progress_hook = goes_on;
+    picture.user_data = (void *)encoding;
     bool ok = (encoding->lossless ? import_rgb : import_ycbcr)(&picture, image) &&
               WebPEncode(&config, &picture);
     const WebPEncodingError code = picture.error_code;
@@ -99,6 +107,8 @@ img_status img_webp_encode(const img_image *image, const img_encoding *encoding,
         return IMG_OK;
     free(out->data);
     *out = (img_bytes){ 0 };
+    if (ce_cancelled(encoding->cancellation))
+        return img_fail_cancelled(error);
     if (code == VP8_ENC_ERROR_PARTITION0_OVERFLOW || code == VP8_ENC_ERROR_PARTITION_OVERFLOW)
         return img_fail(error, IMG_BAD_OPTION,
                         "the picture has more detail than WebP holds: lower quality, or resize");
