@@ -2,13 +2,13 @@
 #
 # Joins OpenCL sources, named from the project's root, into `const char SYMBOL[]` in TARGET.
 # Kernels include nothing: the headers they share with C are listed before them, and those
-# headers' own #include lines are blanked.
+# headers' own #include lines are blanked. The engine caches no program that has one.
 
 if(CMAKE_SCRIPT_MODE_FILE)
   string(REPLACE "," ";" files "${FILES}")
   foreach(file IN LISTS files)
     file(READ "${file}" text)
-    string(REGEX REPLACE "#include \"[^\n]*" "" text "${text}")
+    string(REGEX REPLACE "#include [^\n]*" "" text "${text}")
     string(APPEND source "#line 1 \"${file}\"\n${text}")
   endforeach()
   string(HEX "${source}" hex)

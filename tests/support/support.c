@@ -3,6 +3,7 @@
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 void test_abandon(const char *condition, const char *file, int line)
 {
@@ -121,6 +122,7 @@ test_kernels *test_kernels_create(const char *source)
     require(kernels);
     kernels->small = getenv("IMGCL_TEST_SMALL");
     kernels->engine = test_engine((ce_engine_params){ 0 });
+    require(!strstr(source, "#include")); /* or the engine would never cache it */
     const ce_program_params params = { "test", .source = source };
     require(!ce_program_create(&kernels->program, kernels->engine, &params, NULL));
     return kernels;
