@@ -82,6 +82,9 @@ static void configure(avifEncoder *encoder, const img_encoding *encoding)
     if (!encoding->lossless && avifCodecName(AVIF_CODEC_CHOICE_AOM, AVIF_CODEC_FLAG_CAN_ENCODE)) {
         encoder->codecChoice = AVIF_CODEC_CHOICE_AOM;
         (void)avifEncoderSetCodecSpecificOption(encoder, "color:tune", "ssim");
+        /* libaom leaves it off for stills. It is worth 2 to 3 % of the size, for next to no time.
+         */
+        (void)avifEncoderSetCodecSpecificOption(encoder, "color:enable-cdef", "1");
     }
 }
 
