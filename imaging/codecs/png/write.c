@@ -60,7 +60,7 @@ static size_t lines_room(const img_layout *layout)
     return ((size_t)plane->width * layout->plane_count + 2) * plane->height + 2 * IMG_PNG_MARGIN;
 }
 
-/* Noise does not pack. This is more than libdeflate's bound, with the chunks around it. */
+/* Noise does not pack. This is more than libdeflate's bound. */
 static size_t packed_room(size_t size)
 {
     return size + size / 256 + 256;
@@ -68,7 +68,8 @@ static size_t packed_room(size_t size)
 
 static size_t largest_file(const img_layout *layout)
 {
-    return packed_room(lines_room(layout)) + 2048;
+    const size_t packed = packed_room(lines_room(layout));
+    return packed + packed / MAX_CHUNK_BYTES * CHUNK_FRAME_BYTES + 2048;
 }
 
 /* Returns the row's size. */
@@ -158,7 +159,7 @@ static size_t try_packing(writer *w, packing tried)
     return pack(w->file.data, (img_span){ w->lines, w->line_bytes }, tried.level);
 }
 
-/* 0 when out of memory. */
+/* Its level is 0 when out of memory. */
 static packing choose_packing(writer *w, int effort)
 {
     const packing for_photos = efforts[effort].for_photos;
