@@ -10,9 +10,15 @@ add_library(cli STATIC
   commands.c
   convert/batch.c
   convert/convert.c
+  convert/deliver.c
+  convert/draft.c
   convert/inputs.c
+  convert/ledger.c
   convert/progress.c
+  convert/report.c
+  convert/resume.c
   convert/shard.c
+  convert/spool.c
   convert/store.c
   convert/target.c
   devices.c

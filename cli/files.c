@@ -49,6 +49,38 @@ bool cli_make_parents(const char *path, mode_t mode)
     return true;
 }
 
+bool cli_write_all(int descriptor, img_span bytes)
+{
+    for (size_t done = 0; done < bytes.size;) {
+        const ssize_t written = write(descriptor, bytes.data + done, bytes.size - done);
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += (size_t)IMG_MAX(written, 0);
+    }
+    return true;
+}
+
+bool cli_write_and_close(int descriptor, img_span bytes)
+{
+    if (descriptor < 0)
+        return false;
+    const bool written = cli_write_all(descriptor, bytes);
+    return close(descriptor) == 0 && written;
+}
+
+bool cli_holds_other_than(const char *path, const char *opening)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size)
+        return false;
+    img_bytes start;
+    img_error error;
+    const bool same = !cli_read_start(path, strlen(opening), &start, &error) &&
+                      start.size == strlen(opening) && !memcmp(start.data, opening, start.size);
+    free(start.data);
+    return !same;
+}
+
 static int open_input(const char *path)
 {
     return cli_is_stream(path) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
@@ -100,13 +132,18 @@ static img_status open_source(cli_source *source, const char *path, size_t limit
         return img_fail(error, IMG_INTERNAL, "%s", strerror(errno));
     const img_status status = read_head(source, image, error);
     if (status)
-        close(source->descriptor);
+        cli_source_close(source);
     return status;
 }
 
 img_status cli_source_open(cli_source *source, const char *path, size_t limit, img_error *error)
 {
     return open_source(source, path, limit, true, error);
+}
+
+void cli_source_close(cli_source *source)
+{
+    close(source->descriptor);
 }
 
 img_status cli_source_finish(cli_source *source, img_bytes *out, img_error *error)
@@ -127,7 +164,7 @@ img_status cli_source_finish(cli_source *source, img_bytes *out, img_error *erro
         if (status || file.size < room)
             break;
     }
-    close(source->descriptor);
+    cli_source_close(source);
     if (status)
         free(file.data);
     *out = status ? (img_bytes){ 0 } : file;

@@ -37,9 +37,17 @@ const char *cli_base_name(const char *path);
  * Otherwise NULL. */
 const char *cli_image_extension(const char *path);
 
-/* These two set errno when they fail. */
+/* These set errno when they fail. */
 bool cli_path_join(char out[PATH_MAX], const char *folder, const char *name);
 bool cli_make_parents(const char *path, mode_t);
+bool cli_write_all(int descriptor, img_span);
+/* A network disk may report a failure only at the close. The descriptor may be that of a failure.
+ */
+bool cli_write_and_close(int descriptor, img_span);
+
+/* Whether there is a file with content that does not start so. In `--report *.jpg`, the first photo
+ * is where the report's name should be. */
+bool cli_holds_other_than(const char *path, const char *opening);
 
 /* A file whose first bytes have been read, and are those of an image. */
 typedef struct {
@@ -49,9 +57,10 @@ typedef struct {
     uint8_t head[IMG_SNIFF_BYTES];
 } cli_source;
 
-/* `limit` is the `memory` setting. After success, call cli_source_finish. */
+/* `limit` is the `memory` setting. After success, finish or close it. */
 img_status cli_source_open(cli_source *, const char *path, size_t limit, img_error *);
 img_status cli_source_finish(cli_source *, img_bytes *out, img_error *);
+void cli_source_close(cli_source *);
 
 /* Both steps at once. */
 img_status cli_read_image(const char *path, size_t limit, img_bytes *out, img_error *);

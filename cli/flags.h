@@ -31,8 +31,9 @@ typedef struct {
 
 /* Zero is the default. The strings are borrowed from the arguments and the environment. */
 typedef struct {
-    const char *output, *files_from, *trace, *with, *recipe, *preset;
+    const char *output, *files_from, *report, *trace, *with, *recipe, *preset;
     cli_shard shard;
+    bool skip_existing;
     double seconds;
     bool rank, probe_limits;
     uint64_t concurrency;

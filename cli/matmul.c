@@ -73,9 +73,11 @@ static img_status multiply(run *self, img_error *error)
 static img_status write_result(run *self, const char *path, cli_process *process, img_error *error)
 {
     self->store = cli_store_create(&self->inputs, process);
-    return self->store
-               ? cli_store_write(self->store, path, srv_product_result(&self->product), error)
-               : img_fail_no_memory(error);
+    if (!self->store)
+        return img_fail_no_memory(error);
+    if (!cli_store_write(self->store, path, srv_product_result(&self->product), error))
+        return IMG_OK;
+    return error->status = IMG_INTERNAL; /* a name that is refused is no usage error */
 }
 
 cli_status cli_matmul(const cli_args *args, cli_process *process)

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "cli/cache.h"
@@ -18,17 +19,33 @@ struct cli_process {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     unsigned holds;
+    void (*stop)(void *user);
+    void *stop_user;
     bool stop_asked, dying, finished;
 };
+
+/* The command may be stuck on a pipe, or in an encoder. */
+static void let_command_stop(cli_process *process)
+{
+    process->stop(process->stop_user);
+    struct timespec until;
+    clock_gettime(CLOCK_MONOTONIC, &until);
+    until.tv_sec++;
+    while (!process->finished &&
+           pthread_cond_clockwait(&process->changed, &process->lock, CLOCK_MONOTONIC, &until) == 0)
+        continue;
+}
 
 /* Dying by the signal itself tells a shell to stop its loop too. */
 static _Noreturn void die(cli_process *process, int number)
 {
+    if (process->stop)
+        let_command_stop(process);
     process->dying = true;
     while (process->holds)
         pthread_cond_wait(&process->changed, &process->lock);
     cli_cache_close(&process->cache);
-    if (cli_is_interactive())
+    if (!process->finished && cli_is_interactive())
         fputc('\n', stderr);
     signal(number, SIG_DFL);
     pthread_sigmask(SIG_UNBLOCK, &process->awaited, NULL);
@@ -125,6 +142,7 @@ void cli_process_destroy(cli_process **handle)
         return;
     pthread_mutex_lock(&process->lock);
     process->finished = true;
+    pthread_cond_broadcast(&process->changed);
     pthread_kill(process->watcher, SIGINT);
     pthread_mutex_unlock(&process->lock);
     pthread_join(process->watcher, NULL);
@@ -138,6 +156,14 @@ void cli_process_wait_for_stop(cli_process *process)
     pthread_mutex_lock(&process->lock);
     while (!process->stop_asked)
         pthread_cond_wait(&process->changed, &process->lock);
+    pthread_mutex_unlock(&process->lock);
+}
+
+void cli_process_on_stop(cli_process *process, void (*stop)(void *user), void *user)
+{
+    pthread_mutex_lock(&process->lock);
+    process->stop = stop;
+    process->stop_user = user;
     pthread_mutex_unlock(&process->lock);
 }
 

@@ -14,6 +14,9 @@ void cli_process_destroy(cli_process **);
 
 void cli_process_wait_for_stop(cli_process *);
 
+/* Has such a signal call `stop` first, and give the command a second to finish. NULL removes it. */
+void cli_process_on_stop(cli_process *, void (*stop)(void *user), void *user);
+
 /* No signal ends the process between these two, which any number of threads may call. */
 void cli_process_hold(cli_process *);
 void cli_process_release(cli_process *);

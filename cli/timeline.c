@@ -1,32 +1,15 @@
 #include "cli/timeline.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "cli/files.h"
 #include "cli/message.h"
-
-#define OPENING "{\"traceEvents\""
-
-/* In `convert --trace *.jpg`, the first photo is where the trace's name should be. */
-static bool holds_something_else(const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size)
-        return false;
-    char head[sizeof OPENING] = "";
-    FILE *file = fopen(path, "re");
-    const bool is_trace = file && fgets(head, sizeof head, file) && strcmp(head, OPENING) == 0;
-    if (file)
-        fclose(file);
-    return !is_trace;
-}
 
 img_status cli_timeline_open(ce_timeline **out, const char *path, img_error *error)
 {
     if (cli_is_stream(path))
         return img_fail(error, IMG_BAD_OPTION, "--trace takes a file's name, not -");
-    if (holds_something_else(path))
+    if (cli_holds_other_than(path, "{\"traceEvents\""))
         return img_fail(error, IMG_BAD_OPTION, "--trace would overwrite %s, which is not a trace",
                         path);
     ce_error cause;

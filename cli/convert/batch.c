@@ -7,9 +7,10 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <strings.h>
 #include <time.h>
 
+#include "cli/convert/deliver.h"
+#include "cli/convert/resume.h"
 #include "cli/message.h"
 
 enum {
@@ -22,11 +23,9 @@ typedef struct batch_state batch_state;
 
 typedef struct {
     batch_state *batch;
-    const cli_input *input;
-    img_bytes file;
+    cli_item item;
+    uint8_t *file;
     size_t held; /* its part of the batch's */
-    img_result *result;
-    img_error error;
     bool finished;
 } batch_task;
 
@@ -40,6 +39,10 @@ struct batch_state {
     size_t count, next, oldest;        /* inputs from `oldest` up to `next` are in the ring */
     size_t open;                       /* being read, or in the pipeline */
     size_t held;                       /* bytes of files in memory */
+    uint64_t place;                    /* of the next input in the list */
+    bool stopped;                      /* nothing more is written */
+    img_cancellation cancellation;
+    img_error error;
     cli_progress progress;
 };
 
@@ -49,11 +52,22 @@ static void set_held(batch_task *task, size_t bytes)
     task->held = bytes;
 }
 
-static size_t result_bytes(const img_result *result)
+/* Takes the files out of a result, and returns their size. The result itself must not wait its
+ * turn: the oldest input may need the share of the pipeline's memory that it holds. */
+static size_t take_result(batch_task *task, img_result *result)
 {
+    cli_item *item = &task->item;
+    item->error = result->error;
+    if (result->error.status == IMG_OVER_BUDGET)
+        img_fail(&item->error, IMG_OVER_BUDGET, "%s once %.1f MiB are kept for files",
+                 result->error.text, (double)task->batch->params.file_budget / (1 << 20));
     size_t bytes = 0;
-    for (size_t i = 0; result && i < result->count; i++)
-        bytes += result->outputs[i].file.size;
+    for (size_t i = 0; i < result->count; i++) {
+        item->outputs[i] = result->outputs[i];
+        result->outputs[i].file.data = NULL;
+        bytes += item->outputs[i].file.size;
+    }
+    img_result_destroy(&result);
     return bytes;
 }
 
@@ -62,17 +76,11 @@ static void finish(void *user, img_result *result)
 {
     batch_task *task = user;
     batch_state *batch = task->batch;
-    free(task->file.data);
-    task->file.data = NULL;
-    task->result = result;
-    if (result && result->error.status == IMG_OVER_BUDGET)
-        img_fail(&task->error, IMG_OVER_BUDGET, "%s once %.1f MiB are kept for files",
-                 result->error.text, (double)batch->params.file_budget / (1 << 20));
-    else if (result)
-        task->error = result->error;
+    free(task->file);
+    const size_t bytes = result ? take_result(task, result) : 0;
 
     pthread_mutex_lock(&batch->lock);
-    set_held(task, result_bytes(result));
+    set_held(task, bytes);
     task->finished = true;
     batch->open--;
     pthread_cond_broadcast(&batch->room);
@@ -92,33 +100,80 @@ static void reserve(batch_task *task, size_t bytes)
     pthread_mutex_unlock(&batch->lock);
 }
 
-static img_status read_and_submit(batch_task *task)
+static img_status open_input(cli_item *item, size_t limit, cli_source *out)
 {
-    const cli_batch_params *params = &task->batch->params;
-    const cli_input *input = task->input;
-    img_error *error = &task->error;
+    const cli_input *input = &item->input;
     if (input->special)
-        return img_fail(error, IMG_NOT_AN_IMAGE, "not a regular file");
+        return img_fail(&item->error, IMG_NOT_AN_IMAGE, "not a regular file");
     if (input->fault) {
         const bool broken_link = input->found && (input->fault == ENOENT || input->fault == ELOOP);
-        return img_fail(error, broken_link ? IMG_NOT_AN_IMAGE : IMG_INTERNAL, "%s",
+        return img_fail(&item->error, broken_link ? IMG_NOT_AN_IMAGE : IMG_INTERNAL, "%s",
                         strerror(input->fault));
     }
-    cli_source source;
-    if (cli_source_open(&source, input->path, params->max_file, error))
-        return error->status;
+    return cli_source_open(out, input->path, limit, &item->error);
+}
+
+/* Whether the input has been read, and must be converted. */
+static bool load(batch_task *task)
+{
+    const cli_batch_params *params = &task->batch->params;
+    cli_item *item = &task->item;
+    cli_source source = { 0 };
+    if (open_input(item, params->max_file, &source))
+        return false;
+    item->bytes = source.size;
+    if (params->skip_existing &&
+        cli_resume_by_start(params->target, item, (img_span){ source.head, source.head_size })) {
+        cli_source_close(&source);
+        return false;
+    }
     reserve(task, source.size);
-    if (cli_source_finish(&source, &task->file, error))
-        return error->status;
-    const img_request request = { .file = { task->file.data, task->file.size },
-                                  .recipe = params->target->recipe,
-                                  .done = finish,
-                                  .user = task };
-    img_error refusal; /* the task is not ours once it is submitted */
-    const img_status status = img_submit(params->pipeline, &request, &refusal);
-    if (status)
-        *error = refusal;
-    return status;
+    img_bytes file;
+    if (cli_source_finish(&source, &file, &item->error))
+        return false;
+    task->file = file.data;
+    item->bytes = file.size;
+    return !params->skip_existing ||
+           !cli_resume_by_headers(params->target, item, (img_span){ file.data, file.size });
+}
+
+static void start(batch_task *task)
+{
+    batch_state *batch = task->batch;
+    const img_recipe *recipe = batch->params.target->recipe;
+    cli_item *item = &task->item;
+    if (!(item->outputs = calloc(recipe->count, sizeof *item->outputs))) {
+        img_fail_no_memory(&item->error);
+    } else if (load(task)) {
+        const img_request request = {
+            { task->file, item->bytes }, recipe, finish, task, &batch->cancellation
+        };
+        img_error refusal; /* the task is not ours once it is submitted */
+        if (!img_submit(batch->params.pipeline, &request, &refusal))
+            return;
+        item->error = refusal;
+    } else if (item->error.status == IMG_INTERNAL) {
+        item->code = "read_failed";
+    }
+    finish(task, NULL);
+}
+
+/* Called with the lock held. */
+static void take_no_more(batch_state *batch)
+{
+    batch->count = batch->next;
+    pthread_cond_broadcast(&batch->room);
+    pthread_cond_broadcast(&batch->ready);
+}
+
+static void stop(void *user)
+{
+    batch_state *batch = user;
+    pthread_mutex_lock(&batch->lock);
+    batch->stopped = true;
+    take_no_more(batch);
+    pthread_mutex_unlock(&batch->lock);
+    img_cancel(batch->params.pipeline, &batch->cancellation);
 }
 
 static void *read_inputs(void *user)
@@ -131,110 +186,44 @@ static void *read_inputs(void *user)
             continue;
         }
         batch_task *taken = &batch->ring[batch->next % RING];
-        *taken =
-            (batch_task){ .batch = batch, .input = &batch->params.inputs->items[batch->next++] };
+        *taken = (batch_task){ .batch = batch };
+        if (cli_inputs_read(batch->params.inputs, &batch->place, &taken->item.input,
+                            &batch->error)) {
+            free(taken->item.input.path);
+            take_no_more(batch);
+            break;
+        }
+        batch->next++;
         batch->open++;
         pthread_mutex_unlock(&batch->lock);
-        if (read_and_submit(taken))
-            finish(taken, NULL);
+        start(taken);
         pthread_mutex_lock(&batch->lock);
     }
     pthread_mutex_unlock(&batch->lock);
     return NULL;
 }
 
-static bool name_output(const batch_task *task, size_t index, char path[PATH_MAX])
-{
-    return cli_target_name(task->batch->params.target, task->input->relative, index,
-                           &task->result->outputs[index], path);
-}
-
-/* A small input can give two outputs one size, and so one name. The second is not written, and is
- * an error unless it equals the first. */
-static bool repeats_name(batch_task *task, size_t index, const char *path)
-{
-    const img_bytes *file = &task->result->outputs[index].file;
-    for (size_t i = 0; i < index; i++) {
-        const img_bytes *first = &task->result->outputs[i].file;
-        char other[PATH_MAX];
-        if (!name_output(task, i, other) || strcmp(path, other) != 0)
-            continue;
-        if (file->size != first->size || memcmp(file->data, first->data, file->size) != 0)
-            img_fail(&task->error, IMG_BAD_OPTION,
-                     "two of its outputs would be %.240s; put {output} in the pattern", path);
-        return true;
-    }
-    return false;
-}
-
-static void claim_names(batch_task *task)
-{
-    for (size_t i = 0; !task->error.status && i < task->result->count; i++) {
-        char path[PATH_MAX];
-        const cli_input *owner;
-        if (!name_output(task, i, path))
-            img_fail(&task->error, IMG_INTERNAL, "the name of its result is too long");
-        else if (!(owner = cli_store_claim(task->batch->params.store, path, task->input)))
-            img_fail_no_memory(&task->error);
-        else if (owner != task->input)
-            img_fail(&task->error, IMG_BAD_OPTION, "%.150s is already the result of %.130s", path,
-                     cli_input_name(owner->path));
-    }
-}
-
-static img_status write_outputs(batch_task *task, size_t *files, size_t *bytes)
-{
-    for (size_t i = 0; !task->error.status && i < task->result->count; i++) {
-        char path[PATH_MAX];
-        const img_bytes *file = &task->result->outputs[i].file;
-        if (name_output(task, i, path) && !repeats_name(task, i, path) &&
-            !cli_store_write(task->batch->params.store, path, (img_span){ file->data, file->size },
-                             &task->error)) {
-            *files += 1;
-            *bytes += file->size;
-        }
-    }
-    return task->error.status;
-}
-
-static bool is_skipped(const batch_task *task)
-{
-    const char *name = cli_base_name(task->input->path), *dot = strrchr(name, '.');
-    const img_status status = task->error.status;
-    if (!task->input->found)
-        return false;
-    if (status == IMG_UNSUPPORTED)
-        return dot && strcasecmp(dot, ".pdf") == 0; /* a document, though the codecs know it */
-    /* A file that is named like an image should have been one, unless it is the "._" companion
-     * that macOS leaves on other systems' disks. */
-    return (status == IMG_NOT_AN_IMAGE || status == IMG_EMPTY) &&
-           (!cli_image_extension(name) || strncmp(name, "._", 2) == 0);
-}
-
-/* Called with the lock held, which it lets go of while it writes. */
+/* Called with the lock held, which it lets go of while it writes. After a stop even what was
+ * finished is dropped, or it might take the name of an earlier input that was cancelled. */
 static void retire(batch_task *task)
 {
     batch_state *batch = task->batch;
-    claim_names(task);
+    cli_item *item = &task->item;
+    const bool wanted = !batch->stopped;
+    if (wanted)
+        cli_claim_names(&batch->params, item);
     pthread_mutex_unlock(&batch->lock);
 
-    size_t files = 0, bytes = 0;
-    const bool skipped = is_skipped(task);
-    const bool failed = !skipped && write_outputs(task, &files, &bytes);
-    if (failed)
-        cli_say("%s: %s", cli_input_name(task->input->path), task->error.text);
-    img_result_destroy(&task->result);
+    cli_progress own = { 0 };
+    if (wanted)
+        cli_deliver(&batch->params, item, &own);
+    for (size_t i = 0; item->outputs && i < batch->params.target->recipe->count; i++)
+        free(item->outputs[i].file.data);
+    free(item->outputs);
+    free(item->input.path);
 
     pthread_mutex_lock(&batch->lock);
-    cli_progress *progress = &batch->progress;
-    progress->skipped += skipped;
-    progress->failed += failed;
-    progress->written += files;
-    progress->bytes_out += bytes;
-    if (!skipped && !failed) {
-        progress->converted++;
-        progress->bytes_in += task->file.size;
-    }
+    cli_progress_add(&batch->progress, &own);
     set_held(task, 0);
     pthread_cond_broadcast(&batch->room);
 }
@@ -293,6 +282,8 @@ img_status cli_batch_run(const cli_batch_params *params, cli_progress *progress,
     if (!batch.ring)
         return img_fail_no_memory(error);
 
+    cli_process_on_stop(params->process, stop, &batch);
+
     /* Writers and readers by turns. Any pair can do the whole batch. */
     pthread_t threads[2 * MAX_THREADS];
     size_t started = 0;
@@ -300,18 +291,17 @@ img_status cli_batch_run(const cli_batch_params *params, cli_progress *progress,
            pthread_create(&threads[started], NULL, started % 2 ? read_inputs : write_results,
                           &batch) == 0)
         started++;
-    const bool stuck = count && started < 2;
-    if (stuck) {
-        pthread_mutex_lock(&batch.lock);
-        batch.count = 0;
-        pthread_cond_broadcast(&batch.ready);
-        pthread_mutex_unlock(&batch.lock);
+    if (count && started < 2) {
+        img_fail(&batch.error, IMG_NO_MEMORY, "cannot start a thread");
+        stop(&batch);
     }
     if (count > 1 && cli_is_interactive())
         show_progress(&batch);
     for (size_t i = 0; i < started; i++)
         pthread_join(threads[i], NULL);
+    cli_process_on_stop(params->process, NULL, NULL);
     free(batch.ring);
     *progress = batch.progress;
-    return stuck ? img_fail(error, IMG_NO_MEMORY, "cannot start a thread") : IMG_OK;
+    *error = batch.error;
+    return error->status;
 }

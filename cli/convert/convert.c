@@ -18,14 +18,18 @@ static img_status check_usage(const cli_args *args, img_error *error)
     if (cli_is_stream(output) && isatty(STDOUT_FILENO))
         return img_fail(error, IMG_BAD_OPTION,
                         "an image would garble the terminal; redirect standard output");
+    if (cli_is_stream(output) && args->values.report && cli_is_stream(args->values.report))
+        return img_fail(error, IMG_BAD_OPTION, "the image and the report cannot both go to -");
     return IMG_OK;
 }
 
 static img_status list_inputs(const cli_args *args, const cli_assets *assets,
                               const cli_target *target, cli_inputs *inputs, img_error *error)
 {
-    inputs->others = assets->files;
-    inputs->other_count = assets->file_count;
+    for (size_t i = 0; i < assets->file_count; i++) {
+        if (cli_inputs_protect(inputs, assets->files[i], error))
+            return error->status;
+    }
     if (!target->single)
         inputs->avoid = *target->folder ? target->folder : ".";
     for (size_t i = 0; i < args->operand_count; i++) {
@@ -50,14 +54,17 @@ static img_status make_folder(const cli_target *target, img_error *error)
     return img_fail(error, IMG_INTERNAL, "cannot write to %s: %s", target->folder, strerror(errno));
 }
 
-static img_status run_batch(const cli_args *args, cli_process *process, const cli_inputs *inputs,
+static img_status run_batch(const cli_args *args, cli_process *process, cli_inputs *inputs,
                             const cli_target *target, cli_progress *progress, img_error *error)
 {
     cli_store *store = cli_store_create(inputs, process);
     if (!store)
         return img_fail_no_memory(error);
     cli_runtime runtime = { 0 };
+    cli_batch_report *report = NULL;
     img_status status = cli_runtime_start(&runtime, args, error);
+    if (!status && args->values.report)
+        status = cli_batch_report_create(&report, args->values.report, inputs, error);
     if (!status)
         status = make_folder(target, error);
     if (!status) {
@@ -65,6 +72,9 @@ static img_status run_batch(const cli_args *args, cli_process *process, const cl
                                           .inputs = inputs,
                                           .target = target,
                                           .store = store,
+                                          .process = process,
+                                          .report = report,
+                                          .skip_existing = args->values.skip_existing,
                                           .max_file = cli_memory_budget(&args->values),
                                           .file_budget = cli_file_budget(&args->values) };
         *progress = (cli_progress){ .total = inputs->count, .start = ce_now() };
@@ -72,12 +82,15 @@ static img_status run_batch(const cli_args *args, cli_process *process, const cl
     }
     if (!status)
         status = cli_runtime_end_trace(&runtime, args, error);
+    if (!status && report)
+        status = cli_batch_report_check(report, error);
+    cli_batch_report_destroy(&report);
     cli_runtime_stop(&runtime);
     cli_store_destroy(&store);
     return status;
 }
 
-/* Scripts hear nothing unless an input was left out, or there was none. */
+/* Scripts hear nothing unless an input was left out or done already, or there was none. */
 static bool wants_summary(const cli_args *args, const cli_progress *progress)
 {
     if (progress->failed == 1 && progress->total == 1)

@@ -6,6 +6,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/convert/draft.h"
+
+/* An input in the list. Its path follows it. */
+typedef struct {
+    uint32_t length, relative;
+    int32_t fault;
+    uint16_t found, special;
+} record;
+
 /* A folder being searched. They form a stack. */
 typedef struct folder {
     struct folder *parent;
@@ -15,33 +24,57 @@ typedef struct folder {
     char prefix[]; /* its path and a slash */
 } folder;
 
+static img_status write_input(cli_spool *list, const char *path, const cli_input *input,
+                              img_error *error)
+{
+    const record head = { strlen(path), input->relative - path, input->fault, input->found,
+                          input->special };
+    if (cli_spool_write(list, list->size, &head, sizeof head, error))
+        return error->status;
+    return cli_spool_write(list, list->size, path, head.length, error);
+}
+
+img_status cli_inputs_read(const cli_inputs *inputs, uint64_t *place, cli_input *out,
+                           img_error *error)
+{
+    *out = (cli_input){ .place = *place };
+    record head;
+    const img_status status = cli_spool_read(&inputs->list, *place, &head, sizeof head, error);
+    if (status)
+        return status;
+    char *path = calloc(1, head.length + 1);
+    if (!path)
+        return img_fail_no_memory(error);
+    *out = (cli_input){ path, path + head.relative, *place, head.fault, head.found, head.special };
+    *place += sizeof head + head.length;
+    return cli_spool_read(&inputs->list, out->place + sizeof head, path, head.length, error);
+}
+
+img_status cli_inputs_protect(cli_inputs *inputs, cli_identity file, img_error *error)
+{
+    return cli_ledger_add(&inputs->protected, cli_key_of_file(file), &(uint64_t){ 1 }, error);
+}
+
 /* `status` is NULL if stat failed, as errno tells. */
 static img_status append(cli_inputs *inputs, const char *path, size_t relative, bool found,
                          const struct stat *status, img_error *error)
 {
     const bool regular = status && S_ISREG(status->st_mode);
-    cli_input input = { .identity = regular ? cli_identify(status) : (cli_identity){ 0 },
-                        .fault = status ? 0 : errno,
-                        .found = found,
-                        .special = found && status && !regular };
-    if (inputs->count == inputs->capacity) {
-        const size_t capacity = IMG_MAX(64, 2 * inputs->capacity);
-        cli_input *grown = reallocarray(inputs->items, capacity, sizeof *grown);
-        if (!grown)
-            return img_fail_no_memory(error);
-        inputs->items = grown;
-        inputs->capacity = capacity;
-    }
-    if (!(input.path = strdup(path)))
-        return img_fail_no_memory(error);
-    input.relative = input.path + relative;
-    inputs->items[inputs->count++] = input;
+    const cli_input input = { .relative = path + relative,
+                              .fault = status ? 0 : errno,
+                              .found = found,
+                              .special = found && status && !regular };
+    if ((regular && cli_inputs_protect(inputs, cli_identify(status), error)) ||
+        write_input(&inputs->list, path, &input, error))
+        return error->status;
+    inputs->count++;
     return IMG_OK;
 }
 
 static int is_child(const struct dirent *entry)
 {
-    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
+           !cli_is_draft(entry->d_name);
 }
 
 static int by_name(const struct dirent **a, const struct dirent **b)
@@ -135,6 +168,7 @@ img_status cli_inputs_add(cli_inputs *inputs, const char *path, img_error *error
     const bool stream = cli_is_stream(path);
     if (stream && claim_stream(inputs, error))
         return error->status;
+    inputs->has_piped_image |= stream;
     const size_t relative = (size_t)(cli_base_name(path) - path);
     struct stat status;
     if ((stream ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0)
@@ -145,15 +179,31 @@ img_status cli_inputs_add(cli_inputs *inputs, const char *path, img_error *error
     return search(inputs, path, cli_identify(&status), error);
 }
 
-/* `text` is lines, as any system ends them. */
-static img_status add_lines(cli_inputs *inputs, char *text, img_error *error)
+/* A chunk is longer than any path, so the first shows whether NULs end them. */
+static img_status add_paths(cli_inputs *inputs, FILE *file, img_error *error)
 {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    if (strncmp(text, byte_order_mark, sizeof byte_order_mark - 1) == 0)
-        text += sizeof byte_order_mark - 1;
-    for (const char *line; (line = strsep(&text, "\r\n"));) {
-        if (*line && cli_inputs_add(inputs, line, error))
+    char chunk[2 * PATH_MAX + 1], *next = chunk;
+    size_t size = fread(chunk, 1, sizeof chunk - 1, file);
+    chunk[size] = '\0';
+    const char *ends = strlen(chunk) < size ? "" : "\r\n";
+    if (*ends && strncmp(chunk, byte_order_mark, sizeof byte_order_mark - 1) == 0)
+        next += sizeof byte_order_mark - 1;
+    while (next < chunk + size) {
+        const size_t length = strcspn(next, ends);
+        if (next + length == chunk + size && !feof(file) && !ferror(file)) {
+            if (length >= PATH_MAX)
+                return img_fail(error, IMG_BAD_OPTION,
+                                "--files-from: the path %.60s... is too long", next);
+            next = memmove(chunk, next, length);
+            size = length + fread(chunk + length, 1, sizeof chunk - 1 - length, file);
+            chunk[size] = '\0';
+            continue;
+        }
+        next[length] = '\0';
+        if (length && cli_inputs_add(inputs, next, error))
             return error->status;
+        next += length + 1;
     }
     return IMG_OK;
 }
@@ -163,29 +213,36 @@ img_status cli_inputs_add_list(cli_inputs *inputs, const char *list, img_error *
     if (cli_is_stream(list) && claim_stream(inputs, error))
         return error->status;
     FILE *file = cli_is_stream(list) ? stdin : fopen(list, "re");
-    img_status status = IMG_OK;
-    char *text = NULL;
-    size_t room = 0;
-    ssize_t length;
-    for (bool first = true; file && !status && (length = getdelim(&text, &room, 0, file)) > 0;
-         first = false) {
-        if (first && text[length - 1])
-            status = add_lines(inputs, text, error);
-        else if (*text)
-            status = cli_inputs_add(inputs, text, error);
-    }
-    if (!status && (!file || !feof(file)))
+    img_status status = file ? add_paths(inputs, file, error) : IMG_OK;
+    if (!status && (!file || ferror(file)))
         status = img_fail(error, IMG_BAD_OPTION, "--files-from %s: %s", list, strerror(errno));
-    free(text);
     if (file && file != stdin)
         fclose(file);
     return status;
 }
 
+img_status cli_inputs_filter(cli_inputs *inputs, bool (*keeps)(const void *, const cli_input *),
+                             const void *user, img_error *error)
+{
+    cli_spool kept = { 0 };
+    img_status status = IMG_OK;
+    for (uint64_t place = 0; !status && place < inputs->list.size;) {
+        cli_input input;
+        status = cli_inputs_read(inputs, &place, &input, error);
+        if (!status && keeps(user, &input))
+            status = write_input(&kept, input.path, &input, error);
+        else
+            inputs->count--;
+        free(input.path);
+    }
+    cli_spool_clear(&inputs->list);
+    inputs->list = kept;
+    return status;
+}
+
 void cli_inputs_clear(cli_inputs *inputs)
 {
-    for (size_t i = 0; i < inputs->count + inputs->foreign; i++)
-        free(inputs->items[i].path);
-    free(inputs->items);
+    cli_spool_clear(&inputs->list);
+    cli_ledger_clear(&inputs->protected);
     *inputs = (cli_inputs){ 0 };
 }

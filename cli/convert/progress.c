@@ -44,9 +44,20 @@ static int terminal_width(void)
     return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
 }
 
+void cli_progress_add(cli_progress *progress, const cli_progress *part)
+{
+    progress->converted += part->converted;
+    progress->existing += part->existing;
+    progress->failed += part->failed;
+    progress->skipped += part->skipped;
+    progress->written += part->written;
+    progress->bytes_in += part->bytes_in;
+    progress->bytes_out += part->bytes_out;
+}
+
 void cli_progress_draw(const cli_progress *progress)
 {
-    const size_t done = progress->converted + progress->failed + progress->skipped;
+    const size_t done = cli_progress_done(progress);
     const double elapsed = ce_now() - progress->start;
     char text[160];
     int length = sprintf(text, "%zu/%zu", done, progress->total);
@@ -54,7 +65,9 @@ void cli_progress_draw(const cli_progress *progress)
         length += sprintf(text + length, ", %zu failed", progress->failed);
     if (progress->converted)
         sprintf(text + length, ", %.0f images/s, %s left", (double)progress->converted / elapsed,
-                say_seconds(elapsed * (double)(progress->total - done) / (double)done).text);
+                say_seconds(elapsed * (double)(progress->total - done) /
+                            (double)(done - progress->existing))
+                    .text);
 
     /* A line that wraps cannot be erased. */
     const int room = terminal_width() - 1, cells = IMG_MIN(BAR_CELLS, room / 3);
@@ -70,14 +83,19 @@ static const char *plural(size_t count)
 
 void cli_progress_summarize(const cli_progress *progress)
 {
-    char failed[48] = "", skipped[64] = "";
+    char existing[48] = "", failed[48] = "", skipped[64] = "", left[64] = "";
+    if (progress->existing)
+        snprintf(existing, sizeof existing, "; %zu done already", progress->existing);
+    if (cli_progress_done(progress) < progress->total)
+        snprintf(left, sizeof left, "; stopped with %zu left",
+                 progress->total - cli_progress_done(progress));
     if (progress->failed)
         snprintf(failed, sizeof failed, "; %zu failed", progress->failed);
     if (progress->skipped)
         snprintf(skipped, sizeof skipped, "; %zu skipped (not %s)", progress->skipped,
                  progress->skipped == 1 ? "an image" : "images");
-    cli_say("converted %zu image%s (%s) to %zu file%s (%s) in %s%s%s", progress->converted,
+    cli_say("converted %zu image%s (%s) to %zu file%s (%s) in %s%s%s%s%s", progress->converted,
             plural(progress->converted), say_bytes(progress->bytes_in).text, progress->written,
             plural(progress->written), say_bytes(progress->bytes_out).text,
-            say_seconds(ce_now() - progress->start).text, failed, skipped);
+            say_seconds(ce_now() - progress->start).text, existing, failed, skipped, left);
 }

@@ -6,7 +6,7 @@
 #include "cli/convert/target.h"
 #include "cli/flags.h"
 
-/* Keeps the shard's inputs, in order, and makes the rest foreign. Call it once all are listed. */
+/* Keeps the shard's inputs, in order, and drops the rest. Call it once all are listed. */
 img_status cli_shard_select(cli_shard, const cli_target *, cli_inputs *, img_error *);
 
 #endif

@@ -1,5 +1,6 @@
 /* Where a batch's results are written: each whole or not at all, never over an input, and never
- * over another result. Every function is thread-safe. */
+ * over another result. A name that is not to be had is IMG_BAD_OPTION. Every function is
+ * thread-safe. */
 #ifndef CLI_STORE_H
 #define CLI_STORE_H
 
@@ -12,11 +13,16 @@ typedef struct cli_store cli_store;
 cli_store *cli_store_create(const cli_inputs *, cli_process *);
 void cli_store_destroy(cli_store **);
 
-/* Reserves a name for a result of `input`, and returns the input that has it, which is the first
- * to have asked. NULL when out of memory. */
-const cli_input *cli_store_claim(cli_store *, const char *path, const cli_input *);
+/* Reserves a name for a result of the input, unless another has asked first. */
+img_status cli_store_claim(cli_store *, const char *path, const cli_input *, img_error *);
 
 /* Makes the folders that it needs. "-", devices and pipes are written to, not replaced. */
 img_status cli_store_write(cli_store *, const char *path, img_span, img_error *);
+
+/* Whether a file of that name can stand for a result. A power cut can leave one empty. */
+bool cli_result_exists(const char *path, struct stat *out);
+
+/* Takes such a file as a result of this batch. */
+img_status cli_store_adopt(cli_store *, const char *path, const struct stat *, img_error *);
 
 #endif

@@ -22,6 +22,16 @@ static bool uses(const cli_target *target, field which)
     return strstr(target->pattern, fields[which]);
 }
 
+bool cli_target_names_size(const cli_target *target)
+{
+    return !target->single && (uses(target, WIDTH) || uses(target, HEIGHT));
+}
+
+bool cli_target_names_format(const cli_target *target)
+{
+    return !target->single && uses(target, EXT);
+}
+
 /* Finds the first field. Other braces are part of the name, unless they are nearly a field. */
 static img_status find_field(const char *output, const char **first, img_error *error)
 {

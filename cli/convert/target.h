@@ -21,6 +21,10 @@ img_status cli_target_parse(cli_target *, const char *output, img_recipe *, img_
 bool cli_target_name(const cli_target *, const char *relative, size_t index, const img_output *,
                      char out[PATH_MAX]);
 
+/* Whether names depend on what only the picture can tell. */
+bool cli_target_names_size(const cli_target *);
+bool cli_target_names_format(const cli_target *);
+
 /* The part of `relative` that its results' names are made from: "{dir}/{name}", or as much of that
  * as the pattern uses. */
 img_span cli_target_stem(const cli_target *, const char *relative);
