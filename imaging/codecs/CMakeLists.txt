@@ -42,7 +42,7 @@ endfunction()
 optional_codec(WEBP MODULES libwebp libwebpmux libwebpdemux
                SOURCES webp/read.c webp/write.c webp/write_frames.c)
 optional_codec(AVIF MODULES libavif>=0.11 SOURCES heif/avif_read.c heif/avif_write.c)
-optional_codec(HEIC MODULES libheif>=1.15 SOURCES heif/claims.c heif/heic_read.c)
+optional_codec(HEIC MODULES libheif>=1.15 SOURCES heif/claims.c heif/cleared.c heif/heic_read.c)
 optional_codec(TIFF MODULES libtiff-4>=4.5
                SOURCES bitmap/tiff.c bitmap/tiff_samples.c bitmap/tiff_write.c)
 if(IMG_WITH_AVIF OR IMG_WITH_HEIC)

@@ -1,6 +1,7 @@
 /* HEIC, against libheif's own rendering. Its encoder is often not installed, so these tests use
  * the public images. */
 #include <libheif/heif.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -112,6 +113,52 @@ static void an_understated_size_saves_no_memory(void **state)
     test_each_image("heic/*.hei?", understate_size, NULL);
 }
 
+/* Fresh memory holds `dirt` meanwhile. No data if the file is refused. */
+static img_image decode_on_dirt(img_span file, int dirt)
+{
+    img_probe probe = test_probe(file);
+    img_image image = { img_layout_make(probe.model, probe.alpha, probe.size, (img_size){ 1, 1 }),
+                        NULL };
+    image.data = malloc(image.layout.bytes);
+    require(image.data);
+    img_error error;
+    mallopt(M_PERTURB, dirt);
+    if (img_decode(&probe, &image, &error)) {
+        free(image.data);
+        image.data = NULL;
+    }
+    mallopt(M_PERTURB, 0);
+    img_probe_clear(&probe);
+    return image;
+}
+
+static void damage_stream(const char *path, img_span file, void *decoded)
+{
+    (void)path;
+    test_random random = { 1 };
+    for (unsigned i = 0; file.size < 8192 && i < 100; i++) {
+        uint8_t copy[8192];
+        memcpy(copy, file.data, file.size);
+        test_fill(&random, copy + test_between(&random, file.size / 4, file.size / 2), 8);
+        const img_image first = decode_on_dirt((img_span){ copy, file.size }, 1);
+        const img_image second = decode_on_dirt((img_span){ copy, file.size }, 99);
+        if (first.data && second.data) {
+            test_assert_same_image(&first, &second);
+            ++*(unsigned *)decoded;
+        }
+        free(first.data);
+        free(second.data);
+    }
+}
+
+static void a_stream_that_ends_early_shows_no_old_memory(void **state)
+{
+    (void)state;
+    unsigned decoded = 0;
+    test_each_image("heic/*.hei?", damage_stream, &decoded);
+    assert_true(decoded);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -120,6 +167,7 @@ int main(void)
         cmocka_unit_test(sizes_inside_the_items_are_found),
         cmocka_unit_test(an_item_in_a_missing_box_claims_nothing),
         cmocka_unit_test(an_understated_size_saves_no_memory),
+        cmocka_unit_test(a_stream_that_ends_early_shows_no_old_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,6 +4,7 @@
 
 #include "imaging/codecs/bytes.h"
 #include "imaging/codecs/formats.h"
+#include "imaging/codecs/heif/cleared.h"
 #include "imaging/codecs/heif/heif.h"
 #include "imaging/codecs/metadata/exif.h"
 
@@ -217,8 +218,10 @@ img_status img_heic_decode(const img_probe *probe, const img_image *out, img_err
     img_status status = options ? open_file(&in, probe->file, error) : img_fail_no_memory(error);
     if (options && !status) {
         options->ignore_transformations = true;
+        img_clear_aligned_memory(true);
         const struct heif_error cause = heif_decode_image(
             in.handle, &image, heif_colorspace_undefined, heif_chroma_undefined, options);
+        img_clear_aligned_memory(false);
         status = cause.code ? fail(error, probe->file, cause) : convert(&in, image, out, error);
     }
     if (image)
