@@ -48,7 +48,10 @@ static _Noreturn void die(cli_process *process, int number)
     if (!process->finished && cli_is_interactive())
         fputc('\n', stderr);
     signal(number, SIG_DFL);
-    pthread_sigmask(SIG_UNBLOCK, &process->awaited, NULL);
+    sigset_t fatal;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, number);
+    pthread_sigmask(SIG_UNBLOCK, &fatal, NULL);
     raise(number);
     _exit(128 + number); /* a container's first process is immune to its own signals */
 }

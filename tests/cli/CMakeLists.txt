@@ -3,14 +3,12 @@ target_link_libraries(cli_sandbox PUBLIC cli test_support)
 target_compile_definitions(cli_sandbox PRIVATE IMGCL_PROGRAM="$<TARGET_FILE:imgcl>")
 add_dependencies(cli_sandbox imgcl)
 
-foreach(name args naming system)
+foreach(name args ledger naming system)
   add_unit_test(${name} LIBRARIES cli_sandbox)
 endforeach()
-foreach(name commands convert health recipes safety shard)
+foreach(name commands convert health recipes report resume safety shard survival)
   add_unit_test(${name} LIBRARIES cli_sandbox LABELS device)
 endforeach()
 
-# Drivers' leaks are no more the command's fault than the tests'.
-if(IMGCL_SANITIZE)
-  target_sources(imgcl PRIVATE ${PROJECT_SOURCE_DIR}/tests/support/sanitizers.c)
-endif()
+add_unit_test(draft LIBRARIES cli_sandbox)
+target_link_options(cli_draft PRIVATE LINKER:--wrap=access)

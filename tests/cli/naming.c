@@ -107,8 +107,14 @@ static void a_name_too_long_is_not_cut(void **state)
 static void assert_inputs(cli_inputs *inputs, const char *wanted)
 {
     char got[256] = "", *end = got;
-    for (size_t i = 0; i < inputs->count; i++)
-        end += sprintf(end, "%s|", inputs->items[i].relative);
+    uint64_t place = 0;
+    for (size_t i = 0; i < inputs->count; i++) {
+        cli_input input;
+        img_error error;
+        require(!cli_inputs_read(inputs, &place, &input, &error));
+        end += sprintf(end, "%s|", input.relative);
+        free(input.path);
+    }
     assert_string_equal(got, wanted);
     cli_inputs_clear(inputs);
 }
@@ -137,6 +143,26 @@ static void lists_are_read_as_systems_write_them(void **state)
     assert_inputs(&inputs, "a b|c|last|x\ny|z|");
 }
 
+static void a_long_list_is_read_in_pieces(void **state)
+{
+    run(*state, 0, NULL,
+        "seq -f 'n%g' 9000 >lines; tr '\\n' '\\0' <lines >nuls; printf %9000s >endless");
+    cli_inputs inputs = { 0 };
+    img_error error;
+    require(!cli_inputs_add_list(&inputs, "lines", &error));
+    require(!cli_inputs_add_list(&inputs, "nuls", &error));
+    assert_int_equal(cli_inputs_add_list(&inputs, "endless", &error), IMG_BAD_OPTION);
+    assert_int_equal(inputs.count, 18000);
+    uint64_t place = 0;
+    for (size_t i = 0; i < inputs.count; i++) {
+        cli_input input;
+        require(!cli_inputs_read(&inputs, &place, &input, &error));
+        assert_int_equal(strtol(input.path + 1, NULL, 10), i % 9000 + 1);
+        free(input.path);
+    }
+    cli_inputs_clear(&inputs);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -145,6 +171,7 @@ int main(void)
         sandboxed(a_name_too_long_is_not_cut),
         sandboxed(folders_are_searched_in_order),
         sandboxed(lists_are_read_as_systems_write_them),
+        sandboxed(a_long_list_is_read_in_pieces),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,4 @@
 /* `imgcl convert` loses nothing, and leaves nothing half made. */
-#include <signal.h>
-
 #include "tests/cli/sandbox.h"
 
 static void an_input_is_never_overwritten(void **state)
@@ -74,25 +72,6 @@ static void a_failed_write_keeps_the_old_file(void **state)
     run(*state, 1, "cannot write to a.png/", "imgcl convert a.png -o a.png/");
 }
 
-static void an_interrupted_batch_leaves_only_whole_files(void **state)
-{
-    sandbox *box = *state;
-    put_image("a.jpg", IMG_JPEG, 160, 120);
-    run(box, 0, NULL, "mkdir in && tee in/{100..999}.jpg <a.jpg >/dev/null && mkfifo never");
-    static const int signals[] = { SIGINT, SIGTERM };
-    for (size_t i = 0; i < IMG_COUNT(signals); i++) {
-        start(box, "exec \"$IMGCL\" convert in never -o out/");
-        wait_until("[ -e out/110.jpg ]");
-        require(kill(box->child, signals[i]) == 0);
-        assert_int_equal(finish(box), -signals[i]);
-        run(box, 0, NULL,
-            "find out -type f -exec cksum {} + | sed 's/ out.[0-9]*//' | uniq | wc -l");
-        assert_string_equal(box->out, "1\n");
-        assert_image("out/110.jpg", IMG_JPEG, 160, 120);
-        run(box, 0, NULL, "rm -r out");
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -102,7 +81,6 @@ int main(void)
         sandboxed(an_old_result_is_replaced_in_kind),
         sandboxed(pipes_are_written_not_replaced),
         sandboxed(a_failed_write_keeps_the_old_file),
-        sandboxed(an_interrupted_batch_leaves_only_whole_files),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
