@@ -59,7 +59,7 @@ static const cli_flag flags[] = {
       CLI_RUNS_PIPELINE, FIELD(CLI_WORD, jpeg_route), "ROUTE",
       WORDS("auto", "device", "host", "library"), .setting = true },
     { "workers", "Threads for codecs (default: the CPUs that the cgroup allows)", CLI_RUNS_PIPELINE,
-      FIELD(CLI_NUMBER, workers), "N", .max = 1024, .setting = true },
+      FIELD(CLI_NUMBER, workers), "N", .max = CLI_MAX_WORKERS, .setting = true },
     { "memory", "For the work in flight (default: half of the cgroup's limit or of RAM)",
       CLI_RUNS_PIPELINE | CLI_MATMUL, FIELD(CLI_SIZE, memory), "SIZE", .setting = true },
     { "device-memory", "The most to use on each device (default: from the device)", CLI_RUNS_ENGINE,

@@ -21,6 +21,7 @@ enum {
     CLI_RUNS_ENGINE = CLI_RUNS_PIPELINE | CLI_DEVICES | CLI_MATMUL,
 };
 
+enum { CLI_MAX_WORKERS = 1024 };
 enum { CLI_MAX_OPEN = 1 << 20 }; /* requests at once */
 
 enum { CLI_API_NONE, CLI_API_IMAGINARY, CLI_API_IMGPROXY, CLI_API_COUNT };

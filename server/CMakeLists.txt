@@ -35,6 +35,19 @@ add_library(server STATIC
   http/spool.c
   http/ticker.c
   http/watch.c
+  imgproxy/arguments.c
+  imgproxy/assets.c
+  imgproxy/call.c
+  imgproxy/headers.c
+  imgproxy/image.c
+  imgproxy/imgproxy.c
+  imgproxy/options.c
+  imgproxy/recipe.c
+  imgproxy/refusal.c
+  imgproxy/settings.c
+  imgproxy/sizes.c
+  imgproxy/source_url.c
+  imgproxy/variables.c
   matrix/npy.c
   matrix/product.c
   matrix/route.c

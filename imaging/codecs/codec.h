@@ -17,6 +17,7 @@ typedef struct {
     unsigned frames;
     unsigned orientation; /* as in EXIF, always 1 to 8 */
     bool progressive;
+    bool indexed; /* a PNG with a palette */
     bool tolerant; /* the caller sets it, to have what is there of a damaged file decoded */
     img_bytes icc;
     img_span exif, xmp;            /* EXIF starts at its "II" or "MM" */

@@ -146,6 +146,7 @@ static void describe(const reader *in, img_probe *probe)
     int transparent_colors = 0;
     png_get_tRNS(in->png, in->info, NULL, &transparent_colors, NULL);
     probe->alpha = type & PNG_COLOR_MASK_ALPHA || transparent_colors > 0;
+    probe->indexed = type == PNG_COLOR_TYPE_PALETTE;
     probe->bits = png_get_bit_depth(in->png, in->info);
     probe->progressive = png_get_interlace_type(in->png, in->info) != PNG_INTERLACE_NONE;
     /* libpng's two rows before scaling, ours after it, and zlib's window. */
