@@ -2,11 +2,16 @@
 import { chromium } from "playwright-core";
 
 /** The tests' second argument is its path. */
-export const launch = () => chromium.launch({ executablePath: process.argv[3], args: ["--disable-gpu", "--disable-quic"] });
+export const launch = () =>
+  chromium.launch({ executablePath: process.argv[3], args: ["--disable-gpu", "--disable-quic"] });
 
 /** `faults` collects console errors, which include violations of the Content-Security-Policy. */
 export async function openPage(browser, settings) {
-  const context = await browser.newContext({ permissions: ["clipboard-read", "clipboard-write"], reducedMotion: "reduce", ...settings });
+  const context = await browser.newContext({
+    permissions: ["clipboard-read", "clipboard-write"],
+    reducedMotion: "reduce",
+    ...settings,
+  });
   const page = await context.newPage();
   const faults = [];
   page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
@@ -19,12 +24,15 @@ export const settled = (page) => page.locator(':is(#stage, #many)[aria-busy="fal
 
 /** Whether a point of an image, in fractions of its sides, is "red" or "blue". */
 export const colorAt = (image, x, y) =>
-  image.evaluate((element, [across, down]) => {
-    const pen = element.ownerDocument.createElement("canvas").getContext("2d");
-    pen.drawImage(element, -Math.floor(across * element.naturalWidth), -Math.floor(down * element.naturalHeight));
-    const [red, , blue] = pen.getImageData(0, 0, 1, 1).data;
-    return red > 200 && blue < 60 ? "red" : blue > 200 && red < 60 ? "blue" : "neither";
-  }, [x, y]);
+  image.evaluate(
+    (element, [across, down]) => {
+      const pen = element.ownerDocument.createElement("canvas").getContext("2d");
+      pen.drawImage(element, -Math.floor(across * element.naturalWidth), -Math.floor(down * element.naturalHeight));
+      const [red, , blue] = pen.getImageData(0, 0, 1, 1).data;
+      return red > 200 && blue < 60 ? "red" : blue > 200 && red < 60 ? "blue" : "neither";
+    },
+    [x, y],
+  );
 
 export const sizeOf = (image) => image.evaluate((element) => [element.naturalWidth, element.naturalHeight]);
 
@@ -41,9 +49,12 @@ export async function drag(element, from, to) {
 
 /** Drops or pastes files, each a name and a buffer. */
 export const deliver = (page, how, files) =>
-  page.locator("body").evaluate((body, [type, contents]) => {
-    const data = new globalThis.DataTransfer();
-    for (const [name, bytes] of contents) data.items.add(new File([Uint8Array.from(bytes)], name));
-    const Kind = type === "drop" ? globalThis.DragEvent : globalThis.ClipboardEvent;
-    body.dispatchEvent(new Kind(type, { bubbles: true, cancelable: true, dataTransfer: data, clipboardData: data }));
-  }, [how, files.map(({ name, buffer }) => [name, [...buffer]])]);
+  page.locator("body").evaluate(
+    (body, [type, contents]) => {
+      const data = new globalThis.DataTransfer();
+      for (const [name, bytes] of contents) data.items.add(new File([Uint8Array.from(bytes)], name));
+      const Kind = type === "drop" ? globalThis.DragEvent : globalThis.ClipboardEvent;
+      body.dispatchEvent(new Kind(type, { bubbles: true, cancelable: true, dataTransfer: data, clipboardData: data }));
+    },
+    [how, files.map(({ name, buffer }) => [name, [...buffer]])],
+  );

@@ -30,7 +30,10 @@ const scenario = (name, refusals, body) =>
     faults.length = 0;
     await body(context);
     const expected = (fault) => refusals.some((status) => fault.includes(`responded with a status of ${status}`));
-    assert.deepEqual(faults.filter((fault) => !expected(fault)), []);
+    assert.deepEqual(
+      faults.filter((fault) => !expected(fault)),
+      [],
+    );
   });
 
 const tab = (name) => page.getByRole("tab", { name, exact: true }).click();
@@ -50,7 +53,8 @@ async function choose(options) {
   await settled(page);
 }
 
-const pick = (name, buffer, picker = "#picker") => page.setInputFiles(picker, { name, buffer, mimeType: "application/octet-stream" });
+const pick = (name, buffer, picker = "#picker") =>
+  page.setInputFiles(picker, { name, buffer, mimeType: "application/octet-stream" });
 
 async function download(label) {
   const [file] = await Promise.all([page.waitForEvent("download"), press(label)]);
@@ -69,7 +73,13 @@ function run(line, inputs) {
   const cwd = join(scratch, String(readdirSync(scratch).length));
   mkdirSync(cwd);
   for (const [name, bytes] of Object.entries(inputs)) writeFileSync(join(cwd, name), bytes);
-  const env = { ...process.env, IMGCL_TOKEN: TOKEN, LC_ALL: "C.UTF-8", PATH: `${dirname(imgcl)}:${process.env.PATH}`, no_proxy: "*" };
+  const env = {
+    ...process.env,
+    IMGCL_TOKEN: TOKEN,
+    LC_ALL: "C.UTF-8",
+    PATH: `${dirname(imgcl)}:${process.env.PATH}`,
+    no_proxy: "*",
+  };
   execFileSync("bash", ["-c", line], { cwd, env });
   const made = readdirSync(cwd).filter((name) => !(name in inputs));
   return Object.fromEntries(made.map((name) => [name, readFileSync(join(cwd, name))]));
@@ -127,12 +137,17 @@ scenario("every snippet gives the bytes shown, whatever the file is called", [],
   const headers = { Authorization: `Bearer ${TOKEN}`, Accept: "image/avif,image/webp" };
   const cooked = await fetch(`${server.url}v1/transform?${query}`, { method: "POST", body: jpeg, headers });
   assert.deepEqual(Buffer.from(await cooked.arrayBuffer()), shown);
-  assert.match(await copy("<picture>"), /^<picture>\n {2}<img src="[\w%.-]+" width="120" height="180" alt="">\n<\/picture>$/);
+  assert.match(
+    await copy("<picture>"),
+    /^<picture>\n {2}<img src="[\w%.-]+" width="120" height="180" alt="">\n<\/picture>$/,
+  );
 
   await choose({ "overlay-scale": "0.3" });
   await pick('mark";1.bmp', bmp, "#overlay-picker");
   await settled(page);
-  assert.deepEqual(Object.values(run(await copy("curl"), { ...inputs, 'mark";1.bmp': bmp })), [await download("Download")]);
+  assert.deepEqual(Object.values(run(await copy("curl"), { ...inputs, 'mark";1.bmp': bmp })), [
+    await download("Download"),
+  ]);
 });
 
 scenario("an error appears beside its control, until it is mended", [400, 415], async () => {
@@ -187,7 +202,8 @@ scenario("it shows TIFF, which the browser cannot read, going in and coming out"
   await pick("scan.tif", await download("Download"));
   await choose({ width: "60", format: "tiff" });
   assert.match(await text("result-format"), /^TIFF, from 300 × 200/);
-  for (const image of [before, result]) assert.deepEqual([await sizeOf(image), await colorAt(image, 0.9, 0.5)], [[60, 40], "blue"]);
+  for (const image of [before, result])
+    assert.deepEqual([await sizeOf(image), await colorAt(image, 0.9, 0.5)], [[60, 40], "blue"]);
 });
 
 scenario("a slow reply does not replace a newer one", [], async () => {
@@ -195,7 +211,8 @@ scenario("a slow reply does not replace a newer one", [], async () => {
   await choose({});
   const held = new Promise((resolve) => page.route(/width=90$/, resolve));
   const ended = new Promise((resolve) => {
-    for (const event of ["requestfailed", "requestfinished"]) page.on(event, (request) => request.url().endsWith("width=90") && resolve());
+    for (const event of ["requestfailed", "requestfinished"])
+      page.on(event, (request) => request.url().endsWith("width=90") && resolve());
   });
   await page.fill("#option-width", "90");
   const route = await held;
@@ -222,21 +239,37 @@ scenario("the keyboard works the divider, the zoom and the tabs", [], async () =
 });
 
 scenario("many files give a ZIP of every output, as the command does", [415], async () => {
-  const files = [["a.jpg", jpeg], ["<i>.txt", Buffer.from("no picture")], ["A.bmp", bmp]];
+  const files = [
+    ["a.jpg", jpeg],
+    ["<i>.txt", Buffer.from("no picture")],
+    ["A.bmp", bmp],
+  ];
   for (const label of ["320", "640", "1280", "160", "PNG"]) await press(label);
   if (await page.isVisible('#formats :text("WebP")')) await press("WebP");
   await page.getByLabel("Add a width").fill("80");
   await page.keyboard.press("Enter");
-  await deliver(page, "drop", files.map(([name, buffer]) => ({ name, buffer })));
+  await deliver(
+    page,
+    "drop",
+    files.map(([name, buffer]) => ({ name, buffer })),
+  );
   await settled(page);
   assert.match(await text("many-status"), /^8 files from 2 of 3 pictures/);
   assert.match(await text("many-errors"), /^<i>\.txt/);
-  assert.deepEqual(await Promise.all((await page.locator("#sheet img").all()).map(sizeOf)), [[80, 53], [80, 53], [160, 107], [160, 107]]);
+  assert.deepEqual(await Promise.all((await page.locator("#sheet img").all()).map(sizeOf)), [
+    [80, 53],
+    [80, 53],
+    [160, 107],
+    [160, 107],
+  ]);
 
   const unpacked = run("cmake -E tar xf all.zip", { "all.zip": await download("Download ZIP") });
   const converted = run(await copy("imgcl convert"), { "a.jpg": jpeg });
   const names = ["160.jpg", "160.png", "80.jpg", "80.png"];
-  assert.deepEqual(Object.keys(unpacked).sort(), ["A (2)", "a"].flatMap((stem) => names.map((name) => `${stem}-${name}`)));
+  assert.deepEqual(
+    Object.keys(unpacked).sort(),
+    ["A (2)", "a"].flatMap((stem) => names.map((name) => `${stem}-${name}`)),
+  );
   for (const name of names) assert.deepEqual(unpacked[`a-${name}`], converted[`a-${name}`]);
   assert.match(await copy("<picture>"), /<source type="image\/png" srcset="a-80.png 80w, a-160.png 160w"/);
 });
@@ -244,10 +277,13 @@ scenario("many files give a ZIP of every output, as the command does", [415], as
 scenario("the charts follow the server's work", [], async () => {
   await tab("Devices");
   await page.click("#load");
-  for (const title of ["Throughput", "Latency"]) await page.locator(`#charts .chart:has(h3:text("${title}")) .figure`).getByText(/[1-9]/).waitFor();
+  for (const title of ["Throughput", "Latency"])
+    await page.locator(`#charts .chart:has(h3:text("${title}")) .figure`).getByText(/[1-9]/).waitFor();
   await press("Stop");
   assert.match(await text("charts"), /of [\d.]+ [MGT]B/);
-  const { devices } = await (await fetch(`${server.url}v1/devices`, { headers: { Authorization: `Bearer ${TOKEN}` } })).json();
+  const { devices } = await (
+    await fetch(`${server.url}v1/devices`, { headers: { Authorization: `Bearer ${TOKEN}` } })
+  ).json();
   assert.equal(await page.locator(".device").count(), devices.length);
   assert.ok((await text("device-cards")).includes(devices[0].name));
 });
@@ -263,5 +299,8 @@ scenario("the reference has every route, and no tab overflows a phone", [415], a
 });
 
 test("the policy stops markup from being written", async () => {
-  await assert.rejects(page.locator("body").evaluate((body) => (body.innerHTML = "<b>")), /TrustedHTML/);
+  await assert.rejects(
+    page.locator("body").evaluate((body) => (body.innerHTML = "<b>")),
+    /TrustedHTML/,
+  );
 });

@@ -21,6 +21,9 @@ export const jpeg = execFileSync(imgcl, ["convert", "-", "-o", "-", "--format", 
 /** With an EXIF orientation of 6, so it is shown 200 x 300, red on top. */
 export const turnedJpeg = Buffer.concat([
   jpeg.subarray(0, 2),
-  Buffer.from("ffe10022" + "457869660000" + "4d4d002a00000008" + "0001" + "011200030000000100060000" + "00000000", "hex"),
+  Buffer.from(
+    "ffe10022" + "457869660000" + "4d4d002a00000008" + "0001" + "011200030000000100060000" + "00000000",
+    "hex",
+  ),
   jpeg.subarray(2),
 ]);

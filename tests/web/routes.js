@@ -24,13 +24,18 @@ test("the document is valid OpenAPI 3.1, and its references resolve", async () =
 });
 
 test("it has the routes and the options of the server's tables", () => {
-  const operations = Object.entries(api.paths).flatMap(([path, methods]) => Object.keys(methods).map((method) => `${method.toUpperCase()} ${path}`));
+  const operations = Object.entries(api.paths).flatMap(([path, methods]) =>
+    Object.keys(methods).map((method) => `${method.toUpperCase()} ${path}`),
+  );
   const routes = [...index.matchAll(/^([A-Z]+) +(\/\S*)/gm)].map(([, method, path]) => `${method} ${path}`);
   assert.deepEqual(operations.sort(), routes.sort());
 
   const options = index.split("\n\n")[3].match(/^[a-z-]+/gm);
   const parameters = api.paths["/v1/transform"].post.parameters.map(({ $ref }) => $ref.split("/").at(-1));
-  assert.deepEqual(options.filter((option) => !parameters.includes(option)), []);
+  assert.deepEqual(
+    options.filter((option) => !parameters.includes(option)),
+    [],
+  );
   assert.ok(options.length > 40);
   assert.deepEqual(api.components.parameters.quality.schema, { type: "integer", minimum: 1, maximum: 100 });
 });
@@ -66,7 +71,8 @@ test("a browser gets the page under its policy, and nothing outside web/", async
   assert.match(headers.get("Content-Security-Policy"), /^default-src 'none'; script-src 'self'; style-src 'self';/);
   assert.match(headers.get("Vary"), /Accept/);
   assert.equal((await get("web/main.js?1")).status, 200);
-  for (const path of ["web/", "web/main", "web/..%2Fserver/openapi.json", "server/openapi.json"]) assert.equal((await get(path)).status, 404, path);
+  for (const path of ["web/", "web/main", "web/..%2Fserver/openapi.json", "server/openapi.json"])
+    assert.equal((await get(path)).status, 404, path);
 });
 
 test("--no-web leaves the list of routes and the document", async () => {

@@ -6,7 +6,9 @@ import { resolve } from "node:path";
 export const imgcl = resolve(process.argv[2]);
 
 export async function serve(...flags) {
-  const child = spawn(imgcl, ["serve", "--listen", "127.0.0.1:0", "--no-access-log", ...flags], { stdio: ["ignore", "ignore", "pipe"] });
+  const child = spawn(imgcl, ["serve", "--listen", "127.0.0.1:0", "--no-access-log", ...flags], {
+    stdio: ["ignore", "ignore", "pipe"],
+  });
   process.on("exit", () => child.kill());
   let log = "";
   const url = await new Promise((ready, failed) => {

@@ -36,7 +36,9 @@ export async function call(path, init = {}) {
     const headers = new Headers(init.headers);
     if (token) headers.set("Authorization", `Bearer ${token}`);
     const reply = await fetch(path, { ...init, headers }).catch((cause) => {
-      throw new Error(`the server cannot be reached${init.body ? ", or the file can no longer be read" : ""}`, { cause });
+      throw new Error(`the server cannot be reached${init.body ? ", or the file can no longer be read" : ""}`, {
+        cause,
+      });
     });
     if (reply.ok) return reply;
     const problem = await problemOf(reply);
@@ -53,7 +55,8 @@ function outputOf(blob, width, height) {
 /** @type {(reply: Response) => Promise<Output[]>} */
 async function outputsOf(reply) {
   const { headers } = reply;
-  if (headers.has("Image-Width")) return [outputOf(await reply.blob(), headers.get("Image-Width"), headers.get("Image-Height"))];
+  if (headers.has("Image-Width"))
+    return [outputOf(await reply.blob(), headers.get("Image-Width"), headers.get("Image-Height"))];
   // formData() drops the parts' headers, but their names have the size too.
   const parts = /** @type {File[]} */ ([...(await reply.formData()).values()]);
   return parts.map((part) => {
@@ -89,7 +92,13 @@ export async function transform(job, signal) {
  */
 export const imageOf = ({ blob }, alt, signal) =>
   loadImage(blob, alt).catch(async () => {
-    const job = { file: new File([blob], "result"), options: new Map([["format", "png"], ["orient", "false"]]) };
+    const job = {
+      file: new File([blob], "result"),
+      options: new Map([
+        ["format", "png"],
+        ["orient", "false"],
+      ]),
+    };
     return loadImage((await transform(job, signal)).outputs[0].blob, alt);
   });
 

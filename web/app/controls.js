@@ -13,7 +13,8 @@ const isSet = (name, store) => store.options.has(name) || (name === "overlay" &&
 /** @type {(option: Option, store: Store) => HTMLElement} */
 function makeRow(option, store) {
   const { name } = option;
-  const field = name === "overlay" ? overlayField(option, store) : fieldFor(option, (value) => store.set({ [name]: value }));
+  const field =
+    name === "overlay" ? overlayField(option, store) : fieldFor(option, (value) => store.set({ [name]: value }));
   field.input.id = `option-${name}`;
   field.input.setAttribute("aria-describedby", `error-${name} help-${name}`);
   const reset = button({ class: "reset", "aria-label": `Reset ${name}` }, "×", () => {
@@ -21,15 +22,18 @@ function makeRow(option, store) {
     store.set({ [name]: "" });
     field.input.focus();
   });
-  const row = html("div", { class: "control", id: `control-${name}` },
+  const row = html(
+    "div",
+    { class: "control", id: `control-${name}` },
     html("label", { for: field.input.id }, name),
     html("div", { class: "field" }, ...field.parts),
     reset,
     html("p", { id: `help-${name}`, hidden: true }, `${option.help}. Takes ${option.values}.`),
-    html("p", { id: `error-${name}`, class: "error", role: "alert", hidden: true }));
+    html("p", { id: `error-${name}`, class: "error", role: "alert", hidden: true }),
+  );
 
   const explain = () => byId("hint").replaceChildren(html("strong", {}, option.help), option.values);
-  row.addEventListener("pointerenter", explain);
+  row.addEventListener("pointermove", explain);
   row.addEventListener("focusin", explain);
   store.watch(() => {
     field.show(store.options.get(name) ?? "");

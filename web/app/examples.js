@@ -16,14 +16,16 @@ const EXAMPLES = {
 export function startExamples(store) {
   // The opening's colours suit the sample. Someone who chose nothing gets their own picture only resized.
   const { file: sample, options: opening } = store;
-  if (store.opensPlain) store.watch(() => store.file !== sample && store.options === opening && store.replace({ width: OPENING.width }));
+  if (store.opensPlain)
+    store.watch(() => store.file !== sample && store.options === opening && store.replace({ width: OPENING.width }));
 
   for (const [name, values] of Object.entries(EXAMPLES)) {
     const chip = button({ class: "chip" }, name, () => store.replace(values));
     const pairs = Object.entries(values);
     byId("examples").append(chip);
     store.watch(() => {
-      const same = pairs.length === store.options.size && pairs.every(([key, value]) => store.options.get(key) === value);
+      const same =
+        pairs.length === store.options.size && pairs.every(([key, value]) => store.options.get(key) === value);
       chip.setAttribute("aria-pressed", String(same));
     });
   }

@@ -17,7 +17,13 @@ const PLACEHOLDERS = { rectangle: "x, y, width, height", numbers: "numbers, by r
 /** @type {Maker} */
 function text(option, set) {
   const placeholder = option.default ?? PLACEHOLDERS[option.type] ?? "auto";
-  const input = html("input", { type: "text", placeholder, autocomplete: "off", autocapitalize: "off", spellcheck: "false" });
+  const input = html("input", {
+    type: "text",
+    placeholder,
+    autocomplete: "off",
+    autocapitalize: "off",
+    spellcheck: "false",
+  });
   input.addEventListener("input", () => set(input.value.trim()));
   return {
     input,
@@ -25,7 +31,8 @@ function text(option, set) {
     show(value) {
       // Typing "1.5" passes through a default of "1", which must not empty the field.
       const typed = input.value.trim();
-      if (typed !== value && (value || typed !== option.default || document.activeElement !== input)) input.value = value;
+      if (typed !== value && (value || typed !== option.default || document.activeElement !== input))
+        input.value = value;
     },
   };
 }
@@ -98,7 +105,10 @@ export function fieldFor(option, set) {
   return isNumeric(option) && option.slider ? slider(option, set) : text(option, set);
 }
 
-/** An overlay is the name of one of the server's, or a file to send. @type {(option: Option, store: import("./store.js").Store) => Field} */
+/**
+ * An overlay is the name of one of the server's, or a file to send.
+ * @type {(option: Option, store: import("./store.js").Store) => Field}
+ */
 export function overlayField(option, store) {
   const picker = html("input", { type: "file", id: "overlay-picker", hidden: true });
   picker.addEventListener("change", () => {

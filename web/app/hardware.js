@@ -10,7 +10,9 @@ let known;
 export async function nameDevices(indexes) {
   const devices = (known ??= await listDevices());
   const types = [...new Set(devices.map((device) => device.type))];
-  const kinds = types.map((type) => counted(devices.filter((device) => device.type === type).length, `${type.toUpperCase()} device`));
+  const kinds = types.map((type) =>
+    counted(devices.filter((device) => device.type === type).length, `${type.toUpperCase()} device`),
+  );
   say(byId("hardware"), kinds.join(", "));
   return devices.filter((device) => indexes.includes(device.index)).map((device) => device.name);
 }

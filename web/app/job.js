@@ -7,7 +7,10 @@
  * @property {Map<string, string>} options
  */
 
-/** Commas stay, since lists are easier to read with them. @param {Iterable<[string, string]>} pairs */
+/**
+ * Commas stay, since lists are easier to read with them.
+ * @param {Iterable<[string, string]>} pairs
+ */
 export const queryOf = (pairs) => new URLSearchParams([...pairs]).toString().replaceAll("%2C", ",");
 
 /** Relative, so that the page works behind a proxy that adds a prefix. @param {Job} job */
@@ -25,6 +28,9 @@ export const variantOf = ({ file, options }, kept, added) => ({
   options: new Map([...[...options].filter(([name]) => kept.includes(name.split("-")[0])), ...Object.entries(added)]),
 });
 
-/** A file's name without its extension, and without what a disk or a ZIP would take amiss. @param {File} file */
+/**
+ * A file's name without its extension, and without what a disk or a ZIP would take amiss.
+ * @param {File} file
+ */
 export const stemOf = (file) =>
   file.name.replace(/\.\w{1,5}$/, "").replace(/[\p{Cc}\p{Bidi_Control}/\\:*?"<>|]|^\./gu, "_") || "image";

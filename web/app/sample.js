@@ -33,25 +33,40 @@ function polygon(pen, points) {
 
 /** @type {(pen: Pen, random: Random) => void} */
 function sky(pen, random) {
-  pen.fillStyle = blend(pen.createLinearGradient(0, 0, 0, 900), ["#39456f", "#62658f", "#a888a0", "#e3ac9c", "#f6d7ae"]);
+  pen.fillStyle = blend(pen.createLinearGradient(0, 0, 0, 900), [
+    "#39456f",
+    "#62658f",
+    "#a888a0",
+    "#e3ac9c",
+    "#f6d7ae",
+  ]);
   pen.fillRect(0, 0, WIDTH, SHORE);
   for (let star = 0; star < 260; star++) {
     const y = 420 * random() ** 1.6;
     pen.fillStyle = `rgb(255 255 255 / ${0.8 * random() * (1 - y / 420)})`;
     oval(pen, WIDTH * random(), y, 1 + 1.6 * random());
   }
-  pen.fillStyle = blend(pen.createRadialGradient(SUN.x, SUN.y, 0, SUN.x, SUN.y, 760), ["#fff0cfdd", "#ffd9ae55", "#ffc9a01a", "#ffc9a000"]);
+  pen.fillStyle = blend(pen.createRadialGradient(SUN.x, SUN.y, 0, SUN.x, SUN.y, 760), [
+    "#fff0cfdd",
+    "#ffd9ae55",
+    "#ffc9a01a",
+    "#ffc9a000",
+  ]);
   pen.fillRect(0, 0, WIDTH, SHORE);
   pen.fillStyle = "#fffaea";
   oval(pen, SUN.x, SUN.y, 92);
   pen.fillStyle = "#ffe3d00e";
   for (let cloud = 0; cloud < 12; cloud++) {
     const [x, y] = [WIDTH * random(), 330 + 340 * random()];
-    for (let wisp = 0; wisp < 22; wisp++) oval(pen, x + 420 * random() - 210, y + 44 * random(), 70 + 230 * random(), 3 + 9 * random());
+    for (let wisp = 0; wisp < 22; wisp++)
+      oval(pen, x + 420 * random() - 210, y + 44 * random(), 70 + 230 * random(), 3 + 9 * random());
   }
 }
 
-/** Heights across the picture, by midpoint displacement. @type {(random: Random, roughness: number) => number[]} */
+/**
+ * Heights across the picture, by midpoint displacement.
+ * @type {(random: Random, roughness: number) => number[]}
+ */
 function skyline(random, roughness) {
   let heights = Array.from({ length: 10 }, (_, index) => 0.55 * (index % 2) + 0.45 * random());
   for (let reach = 0.4; heights.length < 800; reach *= roughness) {
@@ -92,13 +107,16 @@ function mountains(pen, random) {
     polygon(pen, [[0, SHORE], ...ridge, [WIDTH, SHORE]]);
   }
   pen.fillStyle = "#232f4b";
-  for (let x = 0; x < WIDTH; x += 4 + 9 * random()) pine(pen, random, x, SHORE, (14 + 34 * random()) * (0.5 + Math.abs(x - SUN.x) / 1100));
+  for (let x = 0; x < WIDTH; x += 4 + 9 * random())
+    pine(pen, random, x, SHORE, (14 + 34 * random()) * (0.5 + Math.abs(x - SUN.x) / 1100));
 }
 
 /** @type {(pen: Pen, x: number, y: number, radius: number, colors: string[]) => void} */
 function balloon(pen, x, y, radius, colors) {
   const gore = (/** @type {number} */ w) =>
-    new Path2D(`M0-1C${0.6 * w}-1 ${w}-.58 ${w}-.05S${0.5 * w} .85 ${0.2 * w} 1.2H${-0.2 * w}C${-0.5 * w} .85 ${-w} .48 ${-w}-.05S${-0.6 * w}-1 0-1`);
+    new Path2D(
+      `M0-1C${0.6 * w}-1 ${w}-.58 ${w}-.05S${0.5 * w} .85 ${0.2 * w} 1.2H${-0.2 * w}C${-0.5 * w} .85 ${-w} .48 ${-w}-.05S${-0.6 * w}-1 0-1`,
+    );
   pen.setTransform(radius, 0, 0, radius, x, y);
   [1, 0.92, 0.75, 0.49, 0.17].forEach((width, index) => {
     pen.fillStyle = colors[index % colors.length];
@@ -115,14 +133,17 @@ function balloon(pen, x, y, radius, colors) {
   pen.resetTransform();
 }
 
-/** Mirrors what is drawn so far, a rippled strip at a time. @type {(pen: Pen, random: Random) => void} */
+/**
+ * Mirrors what is drawn so far, a rippled strip at a time.
+ * @type {(pen: Pen, random: Random) => void}
+ */
 function lake(pen, random) {
   const scenery = pen.getImageData(0, 0, WIDTH, SHORE).data;
   const water = pen.createImageData(WIDTH, HEIGHT - SHORE);
   const row = 4 * WIDTH;
   for (let depth = 0; depth < water.height; depth++) {
     const swell = Math.sin(9 * Math.sqrt(depth)) * (1 + depth / 36) * (0.6 + 0.4 * random());
-    const from = row * Math.round(SHORE - 4 - 0.95 * depth + swell) + 4 * Math.round(swell);
+    const from = row * Math.round(SHORE - 4 - 0.88 * depth + swell) + 4 * Math.round(swell);
     water.data.set(scenery.subarray(from, from + row), depth * row);
   }
   pen.putImageData(water, 0, SHORE);
@@ -131,7 +152,13 @@ function lake(pen, random) {
   for (let glint = 0; glint < 420; glint++) {
     const depth = 480 * random();
     pen.fillStyle = `rgb(255 236 200 / ${0.4 * random()})`;
-    oval(pen, SUN.x + (random() - random()) * (90 + 0.5 * depth), SHORE + 6 + depth, 6 + (depth / 9) * random(), 0.7 + depth / 400);
+    oval(
+      pen,
+      SUN.x + (random() - random()) * (90 + 0.5 * depth),
+      SHORE + 6 + depth,
+      6 + (depth / 9) * random(),
+      0.7 + depth / 400,
+    );
   }
 }
 
@@ -140,7 +167,15 @@ function bank(pen, random) {
   pen.fillStyle = "#141b2e";
   oval(pen, 0, HEIGHT + 40, 760, 170);
   oval(pen, WIDTH, HEIGHT + 50, 420, 140);
-  for (const [x, height] of [[50, 640], [190, 470], [310, 340], [420, 230], [2830, 260], [2950, 420]]) pine(pen, random, x, HEIGHT - 70, height);
+  for (const [x, height] of [
+    [50, 640],
+    [190, 470],
+    [310, 340],
+    [420, 230],
+    [2830, 260],
+    [2950, 420],
+  ])
+    pine(pen, random, x, HEIGHT - 70, height);
 }
 
 /** @returns {Promise<File>} */

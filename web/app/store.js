@@ -53,7 +53,10 @@ export class Store {
     this.#timer = setTimeout(() => history.replaceState(null, "", this.#url()), 150);
   }
 
-  /** Unknown names, empty values and defaults are left out. @param {Record<string, string>} values */
+  /**
+   * Unknown names, empty values and defaults are left out.
+   * @param {Record<string, string>} values
+   */
   replace(values) {
     const given = this.catalog.filter((option) => values[option.name] && values[option.name] !== option.default);
     this.update({ options: new Map(given.map(({ name }) => [name, values[name]])) });

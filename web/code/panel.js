@@ -6,11 +6,14 @@ import { SNIPPETS } from "./snippets.js";
 
 /** @typedef {(job: import("../app/job.js").Job, outputs: import("./snippets.js").NamedOutput[]) => void} ShowCode */
 
-const TOKENS = /('[^']*'|"(?:[^"\\]|\\.)*")|((?<=\s)--?[a-zA-Z][\w-]*|<\/?[a-z]+|\b(?:const|await|if|throw|new)\b|^curl|^imgcl convert)|[^]/g;
+const TOKENS =
+  /('[^']*'|"(?:[^"\\]|\\.)*")|((?<=\s)--?[a-zA-Z][\w-]*|<\/?[a-z]+|\b(?:const|await|if|throw|new)\b|^curl|^imgcl convert)|[^]/g;
 
 /** @param {string} text */
 const highlighted = (text) =>
-  [...text.matchAll(TOKENS)].map(([all, string, word]) => (string || word ? html("span", { class: string ? "string" : "word" }, all) : all));
+  [...text.matchAll(TOKENS)].map(([all, string, word]) =>
+    string || word ? html("span", { class: string ? "string" : "word" }, all) : all,
+  );
 
 /** The clipboard's API exists only on https and localhost. @param {HTMLElement} element */
 async function copy(element) {
@@ -39,12 +42,17 @@ export function startCodePanel(catalog) {
     copier.textContent = "Copy";
   }
 
-  byId("languages").append(...Object.keys(SNIPPETS).map((value) => html("button", { role: "tab", value, "aria-controls": "snippet" }, value)));
+  byId("languages").append(
+    ...Object.keys(SNIPPETS).map((value) => html("button", { role: "tab", value, "aria-controls": "snippet" }, value)),
+  );
   choices(byId("languages"), (chosen) => {
     language = chosen;
     draw();
   })();
-  copier.addEventListener("click", async () => (copier.textContent = (await copy(snippet)) ? "Copied" : "Press Ctrl+C"));
+  copier.addEventListener(
+    "click",
+    async () => (copier.textContent = (await copy(snippet)) ? "Copied" : "Press Ctrl+C"),
+  );
 
   return (job, outputs) => {
     subject = { job, outputs, catalog, base: location.href, guarded: currentToken() !== "" };

@@ -1,9 +1,13 @@
 // Any text, as one word of another language.
 
 /** @param {string} character */
-const hex = (character) => [...new TextEncoder().encode(character)].map((byte) => `\\x${byte.toString(16).padStart(2, "0")}`).join("");
+const hex = (character) =>
+  [...new TextEncoder().encode(character)].map((byte) => `\\x${byte.toString(16).padStart(2, "0")}`).join("");
 
-/** For a shell. A control character is spelled out, since a terminal would act on it. @param {string} text */
+/**
+ * For a shell. A control character is spelled out, since a terminal would act on it.
+ * @param {string} text
+ */
 export function shellWord(text) {
   if (/^[\w@%+:,./-][\w@%+=:,./-]*$/.test(text)) return text;
   if (/\p{Cc}/u.test(text)) return `$'${text.replace(/[\p{Cc}'\\!]/gu, hex)}'`;

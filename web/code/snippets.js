@@ -34,8 +34,11 @@ const makesSeveral = ({ options }) => ["width", "height", "format"].some((name) 
 function curl({ job, outputs, base, guarded }) {
   const several = makesSeveral(job);
   const accept = [several && "application/zip", acceptOf(job)].filter(Boolean).join();
-  const part = (/** @type {string} */ name, /** @type {File} */ file) => `-F ${shellWord(`${name}=@${formFile(pathWord(file.name))}`)}`;
-  const body = job.overlay ? [part("file", job.file), part("overlay", job.overlay)] : [`--data-binary ${shellWord(`@${pathWord(job.file.name)}`)}`];
+  const part = (/** @type {string} */ name, /** @type {File} */ file) =>
+    `-F ${shellWord(`${name}=@${formFile(pathWord(file.name))}`)}`;
+  const body = job.overlay
+    ? [part("file", job.file), part("overlay", job.overlay)]
+    : [`--data-binary ${shellWord(`@${pathWord(job.file.name)}`)}`];
   const target = several ? `${stemOf(job.file)}.zip` : (outputs[0]?.name ?? "result");
   return command([
     "curl -fsS",
@@ -47,7 +50,10 @@ function curl({ job, outputs, base, guarded }) {
   ]);
 }
 
-/** With the overlay's file as the command and a recipe name it. @param {import("../app/job.js").Job} job */
+/**
+ * With the overlay's file as the command and a recipe name it.
+ * @param {import("../app/job.js").Job} job
+ */
 const localOptions = ({ options, overlay }) => (overlay ? [...options, ["overlay", overlay.name]] : [...options]);
 
 /** @type {(subject: Subject, name: string, value: string) => string | number | boolean} */
@@ -63,16 +69,26 @@ function convert(subject) {
   return command([
     `imgcl convert ${shellWord(pathWord(job.file.name))}`,
     `-o '{name}-{${makesSeveral(job) ? "output" : "width"}}.{ext}'`,
-    ...localOptions(job).map(([name, value]) => (typed(subject, name, value) === true ? `--${name}` : `--${name}=${shellWord(value)}`)),
+    ...localOptions(job).map(([name, value]) =>
+      typed(subject, name, value) === true ? `--${name}` : `--${name}=${shellWord(value)}`,
+    ),
   ]);
 }
 
 /** @param {Subject} subject */
 function script({ job, base, guarded }) {
-  const headers = [guarded && "Authorization: `Bearer ${token}`", acceptOf(job) && `Accept: "${acceptOf(job)}"`].filter(Boolean);
-  const init = ['method: "POST"', job.overlay ? "body" : "body: file", headers.length && `headers: { ${headers.join(", ")} }`];
+  const headers = [guarded && "Authorization: `Bearer ${token}`", acceptOf(job) && `Accept: "${acceptOf(job)}"`].filter(
+    Boolean,
+  );
+  const init = [
+    'method: "POST"',
+    job.overlay ? "body" : "body: file",
+    headers.length && `headers: { ${headers.join(", ")} }`,
+  ];
   return [
-    ...(job.overlay ? ["const body = new FormData();", 'body.append("file", file);', 'body.append("overlay", overlay);'] : []),
+    ...(job.overlay
+      ? ["const body = new FormData();", 'body.append("file", file);', 'body.append("overlay", overlay);']
+      : []),
     `const url = ${JSON.stringify(new URL(pathOf(job), base).href)};`,
     `const reply = await fetch(url, { ${init.filter(Boolean).join(", ")} });`,
     "if (!reply.ok) throw new Error((await reply.json()).detail);",
@@ -82,18 +98,26 @@ function script({ job, base, guarded }) {
 
 /** @param {Subject} subject */
 function recipe(subject) {
-  const members = localOptions(subject.job).map(([name, value]) => `"${name}": ${JSON.stringify(typed(subject, name, value))}`);
+  const members = localOptions(subject.job).map(
+    ([name, value]) => `"${name}": ${JSON.stringify(typed(subject, name, value))}`,
+  );
   return `{\n  "version": 1,\n  "outputs": [{${members.join(", ")}}]\n}`;
 }
 
-/** A browser takes the first source that it can show, so the newest formats come first. @param {Subject} subject */
+/**
+ * A browser takes the first source that it can show, so the newest formats come first.
+ * @param {Subject} subject
+ */
 function picture({ outputs }) {
   const sets = ["avif", "webp", "gif", "png", "jpeg"]
-    .map((format) => [...new Map(outputs.filter((output) => output.format === format).map((output) => [output.width, output])).values()])
+    .map((format) => [
+      ...new Map(outputs.filter((output) => output.format === format).map((output) => [output.width, output])).values(),
+    ])
     .filter((set) => set.length);
   const fallback = sets.pop();
-  if (!fallback) return "<!-- There is no result yet. -->";
-  const srcset = (/** @type {NamedOutput[]} */ set) => `srcset="${set.map(({ name, width }) => `${urlWord(name)} ${width}w`).join(", ")}" sizes="100vw"`;
+  if (!fallback) return "<!-- There is no result that browsers show. -->";
+  const srcset = (/** @type {NamedOutput[]} */ set) =>
+    `srcset="${set.map(({ name, width }) => `${urlWord(name)} ${width}w`).join(", ")}" sizes="100vw"`;
   const { name, width, height } = fallback.reduce((widest, output) => (output.width > widest.width ? output : widest));
   return [
     "<picture>",

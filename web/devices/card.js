@@ -29,16 +29,34 @@ export class DeviceCard {
   constructor(device) {
     const color = 1 + (device.index % 4);
     this.#chart = new Chart("Throughput", { jobs: color }, rounded);
-    this.element = html("article", { class: "device card" },
-      html("div", {},
-        html("h3", {}, html("span", { class: "badge" }, `${device.type.toUpperCase()} ${device.index}`), this.#lost, device.name),
+    this.element = html(
+      "article",
+      { class: "device card" },
+      html(
+        "div",
+        {},
+        html(
+          "h3",
+          {},
+          html("span", { class: "badge" }, `${device.type.toUpperCase()} ${device.index}`),
+          this.#lost,
+          device.name,
+        ),
         html("p", { class: "facts" }, `${device.platform} · ${counted(device.units, "compute unit")}`),
-        this.#share.element, this.#busy.element, this.#memory.element),
-      this.#chart.element);
+        this.#share.element,
+        this.#busy.element,
+        this.#memory.element,
+      ),
+      this.#chart.element,
+    );
     setVariables(this.element, { color: `var(--series-${color})` });
   }
 
-  /** @param {Device} before @param {Device} now @param {number} seconds between them, or NaN */
+  /**
+   * @param {Device} before
+   * @param {Device} now
+   * @param {number} seconds between them, or NaN
+   */
   push(before, now, seconds) {
     this.#lost.hidden = now.enabled;
     this.#share.show(now.share);

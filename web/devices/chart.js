@@ -10,7 +10,10 @@ function roundUp(value) {
   return power * ([1, 2, 5].find((step) => step * power >= value) ?? 10);
 }
 
-/** The line and the area under it, broken where a value is NaN. @type {(values: number[], top: number) => string[]} */
+/**
+ * The line and the area under it, broken where a value is NaN.
+ * @type {(values: number[], top: number) => string[]}
+ */
 function paths(values, top) {
   /** @type {number[][][]} */
   const runs = [[]];
@@ -45,13 +48,19 @@ export class Chart {
       const key = setVariables(html("span", {}, `${name} `, now), { color: `var(--series-${color})` });
       return { line, area, now, group, key, values: /** @type {number[]} */ ([]) };
     });
-    const plot = svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": "true" },
-      ...this.#series.map((series) => series.group).reverse());
-    this.element = html("section", { class: "chart" },
+    const plot = svg(
+      "svg",
+      { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": "true" },
+      ...this.#series.map((series) => series.group).reverse(),
+    );
+    this.element = html(
+      "section",
+      { class: "chart" },
       html("h3", {}, title),
       html("p", {}, this.#figure, this.#unit),
       html("div", { class: "plot" }, this.#top, plot),
-      html("p", { class: "legend" }, ...this.#series.map((series) => series.key)));
+      html("p", { class: "legend" }, ...this.#series.map((series) => series.key)),
+    );
   }
 
   /**

@@ -20,7 +20,9 @@ export function startLoadButton(store, failed) {
     };
     button.textContent = "Stop";
     failed();
-    await Promise.all(Array.from({ length: AT_ONCE }, repeat)).catch((error) => controller.signal.aborted || failed(error));
+    await Promise.all(Array.from({ length: AT_ONCE }, repeat)).catch(
+      (error) => controller.signal.aborted || failed(error),
+    );
     controller.abort();
     clearTimeout(timer);
     running = undefined;

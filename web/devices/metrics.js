@@ -5,13 +5,23 @@ import { sum } from "../lib/numbers.js";
 
 /** @type {(text: string) => Metrics} */
 export const parseMetrics = (text) =>
-  [...text.matchAll(/^imgcl_(\w+)(?:\{(.*)\})? (\S+)$/gm)].map(([, name, labels = "", value]) => ({ name, labels, value: Number(value) }));
+  [...text.matchAll(/^imgcl_(\w+)(?:\{(.*)\})? (\S+)$/gm)].map(([, name, labels = "", value]) => ({
+    name,
+    labels,
+    value: Number(value),
+  }));
 
-/** Over the samples whose labels contain `label`. @type {(metrics: Metrics, name: string, label?: string) => number} */
+/**
+ * Over the samples whose labels contain `label`.
+ * @type {(metrics: Metrics, name: string, label?: string) => number}
+ */
 export const total = (metrics, name, label = "") =>
   sum(metrics.filter((sample) => sample.name === name && sample.labels.includes(label)).map((sample) => sample.value));
 
-/** Of the routes that make images: how many requests took at most each time. @param {Metrics} metrics */
+/**
+ * Of the routes that make images: how many requests took at most each time.
+ * @param {Metrics} metrics
+ */
 function buckets(metrics) {
   /** @type {Map<number, number>} */
   const counts = new Map();

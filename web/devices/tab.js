@@ -7,7 +7,10 @@ import { Chart } from "./chart.js";
 import { startLoadButton } from "./load.js";
 import { latency, parseMetrics, total } from "./metrics.js";
 
-/** @typedef {{time: number, metrics: import("./metrics.js").Metrics, devices: import("../app/client.js").Device[]}} Reading */
+/**
+ * @typedef {{time: number, metrics: import("./metrics.js").Metrics, devices: import("../app/client.js").Device[]}}
+ *   Reading
+ */
 
 const MEMORY_USES = { images: 2, uploads: 1, cache: 3 };
 
@@ -40,8 +43,13 @@ function makeBoard() {
     const budget = total(metrics, "memory_budget_bytes");
 
     charts.images.push([rate("succeeded"), rate("failed")], { unit: "images a second" });
-    charts.latency.push([0.5, 0.95].map((fraction) => 1000 * latency(before.metrics, metrics, fraction)), { unit: "a request" });
-    charts.queue.push([total(metrics, "http_requests_queued"), total(metrics, "uploads_waiting")], { unit: "queued or in work" });
+    charts.latency.push(
+      [0.5, 0.95].map((fraction) => 1000 * latency(before.metrics, metrics, fraction)),
+      { unit: "median" },
+    );
+    charts.queue.push([total(metrics, "http_requests_queued"), total(metrics, "uploads_waiting")], {
+      unit: "queued or in work",
+    });
     charts.memory.push(used, { figure: sum(used), unit: `of ${bytes(budget)}`, top: budget });
     now.devices.forEach((device, index) => {
       if (!cards[index]) byId("device-cards").append((cards[index] = new DeviceCard(device)).element);

@@ -1,7 +1,10 @@
 // Showing and saving files that exist only in this page.
 import { html } from "./dom.js";
 
-/** An image that is ready to paint. @type {(blob: Blob, alt?: string) => Promise<HTMLImageElement>} */
+/**
+ * An image that is ready to paint.
+ * @type {(blob: Blob, alt?: string) => Promise<HTMLImageElement>}
+ */
 export async function loadImage(blob, alt = "") {
   const image = html("img", { alt, draggable: "false", src: URL.createObjectURL(blob) });
   try {

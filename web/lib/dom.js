@@ -51,7 +51,10 @@ export function setVariables(element, variables) {
   return element;
 }
 
-/** Hides the element when there is nothing to say. @type {(element: HTMLElement, text?: string) => void} */
+/**
+ * Hides the element when there is nothing to say.
+ * @type {(element: HTMLElement, text?: string) => void}
+ */
 export function say(element, text = "") {
   if (element.textContent !== text) element.textContent = text;
   element.hidden = !text;

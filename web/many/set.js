@@ -6,7 +6,11 @@ import { button, byId, html } from "../lib/dom.js";
 
 const USUAL_WIDTHS = [160, 320, 640, 960, 1280, 1920];
 
-/** @template T @param {T[]} list @param {T} item */
+/**
+ * @template T
+ * @param {T[]} list
+ * @param {T} item
+ */
 const toggled = (list, item) => (list.includes(item) ? list.filter((other) => other !== item) : [...list, item]);
 
 /** @type {(store: Store, label: string, isOn: () => boolean, toggle: () => void) => HTMLElement} */
@@ -18,12 +22,27 @@ function chip(store, label, isOn, toggle) {
 
 /** @param {Store} store */
 export function startSet(store) {
-  const toggleWidth = (/** @type {number} */ width) => store.update({ widths: toggled(store.widths, width).sort((a, b) => a - b) });
-  const other = html("input", { type: "number", min: 1, placeholder: "other", "aria-label": "Add a width", required: true });
+  const toggleWidth = (/** @type {number} */ width) =>
+    store.update({ widths: toggled(store.widths, width).sort((a, b) => a - b) });
+  const other = html("input", {
+    type: "number",
+    min: 1,
+    placeholder: "other",
+    "aria-label": "Add a width",
+    required: true,
+  });
   const adder = html("form", {}, other);
   const offered = new Set();
   const offer = (/** @type {number} */ width) => {
-    if (!offered.has(width)) adder.before(chip(store, String(width), () => store.widths.includes(width), () => toggleWidth(width)));
+    if (!offered.has(width))
+      adder.before(
+        chip(
+          store,
+          String(width),
+          () => store.widths.includes(width),
+          () => toggleWidth(width),
+        ),
+      );
     offered.add(width);
   };
 
@@ -53,6 +72,8 @@ export function jobOfSet({ job, widths, formats }) {
   options.set("width", widths.join()).set("format", formats.join());
   if (heights.length) options.set("height", heights.join());
   else options.delete("height");
-  const labels = widths.flatMap((width, index) => formats.map(() => (heights.length ? `${width}x${heights[index]}` : String(width))));
+  const labels = widths.flatMap((width, index) =>
+    formats.map(() => (heights.length ? `${width}x${heights[index]}` : String(width))),
+  );
   return { job: { ...job, options }, labels };
 }

@@ -18,12 +18,14 @@ const AT_ONCE = 3;
 /** Distinct, even on a disk that ignores case. @param {File[]} files */
 function stemsOf(files) {
   const taken = new Set();
-  return new Map(files.map((file) => {
-    let stem = stemOf(file);
-    for (let copy = 2; taken.has(stem.toLowerCase()); copy++) stem = `${stemOf(file)} (${copy})`;
-    taken.add(stem.toLowerCase());
-    return [file, stem];
-  }));
+  return new Map(
+    files.map((file) => {
+      let stem = stemOf(file);
+      for (let copy = 2; taken.has(stem.toLowerCase()); copy++) stem = `${stemOf(file)} (${copy})`;
+      taken.add(stem.toLowerCase());
+      return [file, stem];
+    }),
+  );
 }
 
 /** @type {(error: Error, file?: File) => void} */
@@ -53,13 +55,15 @@ async function makeAll(store, signal, showChosen) {
   const made = new Map();
 
   async function work() {
-    for (let file; (file = queue.shift()); ) {
+    for (let file; (file = queue.shift());) {
       showProgress(made.size, stems.size, `${made.size} of ${counted(stems.size, "picture")}`);
       const result = await transform({ ...job, file }, signal).catch((/** @type {Error} */ error) => error);
       signal.throwIfAborted();
       const failed = result instanceof Error;
       const stem = stems.get(file);
-      const outputs = failed ? [] : result.outputs.map((output, index) => ({ ...output, name: `${stem}-${labels[index]}.${output.extension}` }));
+      const outputs = failed
+        ? []
+        : result.outputs.map((output, index) => ({ ...output, name: `${stem}-${labels[index]}.${output.extension}` }));
       made.set(file, outputs);
       const blamed = file === job.file && blameControl(failed ? result : undefined);
       if (failed && !blamed) report(result, file);
@@ -94,7 +98,11 @@ export function startMany(store, showCode) {
     all = sets.flat();
     const from = sets.length === total ? counted(total, "picture") : `${sets.length} of ${counted(total, "picture")}`;
     const weight = bytes(sum(all.map((output) => output.blob.size)));
-    showProgress(1, 1, `${counted(all.length, "file")} from ${from} · ${weight} · ${duration(performance.now() - start)}`);
+    showProgress(
+      1,
+      1,
+      `${counted(all.length, "file")} from ${from} · ${weight} · ${duration(performance.now() - start)}`,
+    );
     download.disabled = !all.length;
   }
 

@@ -31,14 +31,33 @@ export async function zip(files) {
     const path = new TextEncoder().encode(name);
     const crc = crc32(new Uint8Array(await blob.arrayBuffer()));
     const size = field(blob.size, 4);
-    const shared = [VERSION, UTF8_NAMES, STORED, NEW_YEAR_1980, field(crc, 4), size, size, field(path.length, 2), field(0, 2)].flat();
+    const shared = [
+      VERSION,
+      UTF8_NAMES,
+      STORED,
+      NEW_YEAR_1980,
+      field(crc, 4),
+      size,
+      size,
+      field(path.length, 2),
+      field(0, 2),
+    ].flat();
     const header = Uint8Array.of(...field(0x04034b50, 4), ...shared, ...path);
     directory.push(...field(0x02014b50, 4), ...VERSION, ...shared, ...field(0, 10), ...field(offset, 4), ...path);
     pieces.push(header, blob);
     offset += header.length + blob.size;
   }
-  if (files.length >= 0xffff || offset >= 0xffffffff) throw new Error("that is too much for one ZIP; use imgcl convert");
+  if (files.length >= 0xffff || offset >= 0xffffffff)
+    throw new Error("that is too much for one ZIP; use imgcl convert");
   const count = field(files.length, 2);
-  const end = [field(0x06054b50, 4), field(0, 4), count, count, field(directory.length, 4), field(offset, 4), field(0, 2)].flat();
+  const end = [
+    field(0x06054b50, 4),
+    field(0, 4),
+    count,
+    count,
+    field(directory.length, 4),
+    field(offset, 4),
+    field(0, 2),
+  ].flat();
   return new Blob([...pieces, Uint8Array.from(directory), Uint8Array.from(end)], { type: "application/zip" });
 }

@@ -6,7 +6,10 @@ import { clamp, percent } from "../lib/numbers.js";
 
 /** @typedef {{width: number, height: number}} Size */
 
-/** Calls back with the room for a picture, now and when it changes. @param {(room: Size) => void} resized */
+/**
+ * Calls back with the room for a picture, now and when it changes.
+ * @param {(room: Size) => void} resized
+ */
 export function watchRoom(resized) {
   new ResizeObserver(([{ contentRect }]) => resized(contentRect)).observe(byId("viewport"));
 }
@@ -41,7 +44,11 @@ export class Compare {
     this.#divide(this.#split);
   }
 
-  /** @param {HTMLImageElement} before @param {HTMLImageElement} after @param {Size} size */
+  /**
+   * @param {HTMLImageElement} before
+   * @param {HTMLImageElement} after
+   * @param {Size} size
+   */
   show(before, after, size) {
     byId("before").replaceChildren(before);
     byId("after").replaceChildren(after);
@@ -61,7 +68,12 @@ export class Compare {
     this.#divider.setAttribute("aria-valuetext", `${percent(this.#split)} before`);
   }
 
-  /** Moves by fractions of the pane. @param {{x: number, y: number}} from @param {number} across @param {number} down */
+  /**
+   * Moves by fractions of the pane.
+   * @param {{x: number, y: number}} from
+   * @param {number} across
+   * @param {number} down
+   */
   #pan(from, across, down) {
     const { x, y } = this.#visible;
     this.#centre = { x: clamp(from.x + across * x, x / 2, 1 - x / 2), y: clamp(from.y + down * y, y / 2, 1 - y / 2) };
@@ -71,7 +83,8 @@ export class Compare {
   #layOut() {
     const room = this.#room;
     const picture = this.#picture;
-    const scale = this.#zoom / devicePixelRatio || Math.min(room.width / picture.width, room.height / picture.height, 1);
+    const scale =
+      this.#zoom / devicePixelRatio || Math.min(room.width / picture.width, room.height / picture.height, 1);
     if (!scale) return;
     const [width, height] = [picture.width * scale, picture.height * scale];
     const pane = { width: Math.min(width, room.width), height: Math.min(height, room.height) };

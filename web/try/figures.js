@@ -9,7 +9,10 @@ function saving(after, before) {
   return `${change}% ${after < before ? "less" : "more"} than ${bytes(before)}`;
 }
 
-/** @type {(result: import("../app/client.js").Result, file: File, info: import("../app/client.js").Info, devices: string[]) => void} */
+/**
+ * @type {(result: import("../app/client.js").Result, file: File, info: import("../app/client.js").Info, devices:
+ *   string[]) => void}
+ */
 export function showFigures({ outputs, stages }, file, info, devices) {
   const [output] = outputs;
   const more = outputs.length > 1 ? `, first of ${outputs.length}` : "";
@@ -22,7 +25,9 @@ export function showFigures({ outputs, stages }, file, info, devices) {
 
   const colors = stages.map((_, index) => `var(--series-${index})`);
   byId("stage-bar").replaceChildren(
-    ...stages.map(({ milliseconds }, index) => setVariables(html("i"), { color: colors[index], weight: 1000 * milliseconds })),
+    ...stages.map(({ milliseconds }, index) =>
+      setVariables(html("i"), { color: colors[index], weight: 1000 * milliseconds }),
+    ),
   );
   byId("stage-legend").replaceChildren(
     ...stages.map(({ name, milliseconds }, index) =>

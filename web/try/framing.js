@@ -2,7 +2,17 @@
 import { byId, html, setVariables } from "../lib/dom.js";
 import { onArrows, onDrag } from "../lib/gestures.js";
 import { watchRoom } from "./compare.js";
-import { between, covered, moved, readCrop, readGravity, stretched, WHOLE, writeCrop, writeGravity } from "./rectangle.js";
+import {
+  between,
+  covered,
+  moved,
+  readCrop,
+  readGravity,
+  stretched,
+  WHOLE,
+  writeCrop,
+  writeGravity,
+} from "./rectangle.js";
 
 /** @typedef {import("../lib/gestures.js").Point} Point */
 
@@ -35,10 +45,16 @@ export class Framing {
       const by = { x: x * KEY_STEP, y: y * KEY_STEP };
       this.#setCrop(shift ? stretched(this.#crop, "se", by) : moved(this.#crop, by));
     });
-    onArrows(byId("focus"), ({ x, y }) => this.#setFocus({ x: this.#focus.x + x * KEY_STEP, y: this.#focus.y + y * KEY_STEP }));
+    onArrows(byId("focus"), ({ x, y }) =>
+      this.#setFocus({ x: this.#focus.x + x * KEY_STEP, y: this.#focus.y + y * KEY_STEP }),
+    );
   }
 
-  /** @param {HTMLImageElement} backdrop @param {import("./compare.js").Size} size in the crop's pixels @param {boolean} cropping */
+  /**
+   * @param {HTMLImageElement} backdrop
+   * @param {import("./compare.js").Size} size in the crop's pixels
+   * @param {boolean} cropping
+   */
   show(backdrop, size, cropping) {
     byId("backdrop").replaceChildren(backdrop);
     this.#picture = size;
@@ -69,10 +85,18 @@ export class Framing {
   #setFocus(point) {
     const { width, height } = this.#box;
     const side = String(width || height || 800);
-    this.#store.set({ ...(width && height ? {} : { width: side, height: side }), fit: "cover", gravity: writeGravity(point) });
+    this.#store.set({
+      ...(width && height ? {} : { width: side, height: side }),
+      fit: "cover",
+      gravity: writeGravity(point),
+    });
   }
 
-  /** @param {Point} start @param {HTMLElement} target @returns {(now: Point) => void} */
+  /**
+   * @param {Point} start
+   * @param {HTMLElement} target
+   * @returns {(now: Point) => void}
+   */
   #beginCrop(start, target) {
     const crop = this.#crop;
     const { edges } = target.dataset;

@@ -18,10 +18,15 @@ let last;
 
 /**
  * Most changes leave the original as it was, so the last one is kept.
- * @param {Job} job @param {string[]} kept @param {Record<string, string>} added @param {Info} info @param {AbortSignal} signal
+ * @param {Job} job
+ * @param {string[]} kept
+ * @param {Record<string, string>} added
+ * @param {Info} info
+ * @param {AbortSignal} signal
  */
 async function original(job, kept, added, info, signal) {
-  const clear = info.alpha || job.options.get("fit") === "contain" || job.options.has("rotate") || job.options.has("pad");
+  const clear =
+    info.alpha || job.options.get("fit") === "contain" || job.options.has("rotate") || job.options.has("pad");
   /** @type {Record<string, string>} */
   const faithful = clear ? { format: "png", effort: "1" } : { format: "jpeg", quality: "100", subsampling: "444" };
   const variant = variantOf(job, kept, { ...added, ...faithful });
@@ -33,9 +38,15 @@ async function original(job, kept, added, info, signal) {
   return last;
 }
 
-/** @typedef {(job: Job, info: Info, signal: AbortSignal) => Promise<{image: HTMLImageElement, width: number, height: number}>} Maker */
+/**
+ * @typedef {(job: Job, info: Info, signal: AbortSignal) => Promise<{image: HTMLImageElement, width: number, height:
+ *   number}>} Maker
+ */
 
-/** The picture for each tool, and the size that the tool counts in. @type {Record<string, Maker>} */
+/**
+ * The picture for each tool, and the size that the tool counts in.
+ * @type {Record<string, Maker>}
+ */
 export const ORIGINALS = {
   compare: (job, info, signal) => original(job, GEOMETRY, {}, info, signal),
   focus: (job, info, signal) => original(job, UP_TO_RESIZE, SCREENFUL, info, signal),
@@ -44,6 +55,8 @@ export const ORIGINALS = {
     if (job.options.has("trim")) return original(job, UP_TO_CROP, {}, info, signal);
     const { image } = await original(job, UP_TO_CROP, SCREENFUL, info, signal);
     const sideways = info.orientation >= 5 && !isOn(job.options.get("orient") ?? "true");
-    return sideways ? { image, width: info.height, height: info.width } : { image, width: info.width, height: info.height };
+    return sideways
+      ? { image, width: info.height, height: info.width }
+      : { image, width: info.width, height: info.height };
   },
 };

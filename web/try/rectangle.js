@@ -24,10 +24,16 @@ export function moved({ left, top, right, bottom }, by) {
   return { left: left + x, top: top + y, right: right + x, bottom: bottom + y };
 }
 
-/** `edges` are compass letters, such as "se". @type {(box: Rectangle, edges: string, by: Point) => Rectangle} */
+/**
+ * `edges` are compass letters, such as "se".
+ * @type {(box: Rectangle, edges: string, by: Point) => Rectangle}
+ */
 export function stretched({ left, top, right, bottom }, edges, { x, y }) {
   const has = (/** @type {string} */ edge) => Number(edges.includes(edge));
-  return between({ x: left + x * has("w"), y: top + y * has("n") }, { x: right + x * has("e"), y: bottom + y * has("s") });
+  return between(
+    { x: left + x * has("w"), y: top + y * has("n") },
+    { x: right + x * has("e"), y: bottom + y * has("s") },
+  );
 }
 
 /** @type {(crop: string | undefined, size: Size) => Rectangle} */
@@ -56,7 +62,10 @@ export function readGravity(gravity = "") {
 /** @type {(point: Point) => string} */
 export const writeGravity = ({ x, y }) => [x, y].map((value) => Number(clamp(value, 0, 1).toFixed(2))).join();
 
-/** What fit=cover keeps of a picture. @type {(picture: Size, box: Size, focus: Point) => Rectangle} */
+/**
+ * What fit=cover keeps of a picture.
+ * @type {(picture: Size, box: Size, focus: Point) => Rectangle}
+ */
 export function covered(picture, box, focus) {
   const excess = picture.width / picture.height / (box.width / box.height);
   const [right, bottom] = [Math.min(1 / excess, 1), Math.min(excess, 1)];

@@ -61,7 +61,10 @@ export function startTry(store, showCode) {
       framing.show(original.image, original, using === "crop");
       byId("inset").replaceChildren(image);
     }
-    made = result.outputs.map((output) => ({ ...output, name: `${stemOf(job.file)}-${output.width}.${output.extension}` }));
+    made = result.outputs.map((output) => ({
+      ...output,
+      name: `${stemOf(job.file)}-${output.width}.${output.extension}`,
+    }));
     showTool(using);
     showFigures(result, job.file, info, devices);
     showError();
