@@ -37,16 +37,16 @@ struct img_option {
     img_option_info info;
     img_option_reader *read;
     size_t offset, size; /* of the field */
-    img_option_type type;
     double min, max;
     double usual_min, usual_max; /* the ends of a slider; equal if it should have none */
     const img_word *words;       /* a value's first word is its proper one */
     const char *fallback;        /* the default as one would type it, where one can */
-    bool common;                 /* among the few to show first */
     const char *alias;           /* another spelling of its name */
     const char *off;             /* what false means, beside info.bare */
+    img_option_type type;
     img_list_id list;
     img_option_scope scope;
+    bool common; /* among the few to show first */
 };
 
 extern const img_option img_option_table[];

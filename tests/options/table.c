@@ -6,11 +6,6 @@
 
 #include "tests/support/support.h"
 
-#define EACH_OPTION(option)                       \
-    const img_option *option = img_option_table;  \
-    option < img_option_table + IMG_OPTION_COUNT; \
-    option++
-
 static void expect(const img_option *option, const char *text, bool accepted)
 {
     img_spec spec;
@@ -32,7 +27,8 @@ static void defaults_change_nothing(void **state)
 {
     const img_spec defaults = IMG_SPEC_DEFAULTS;
     (void)state;
-    for (EACH_OPTION(option)) {
+    for (size_t row = 0; row < IMG_OPTION_COUNT; row++) {
+        const img_option *option = &img_option_table[row];
         if (!option->fallback)
             continue;
         img_spec spec = defaults;
@@ -53,7 +49,8 @@ static void defaults_change_nothing(void **state)
 static void numbers_end_where_declared(void **state)
 {
     (void)state;
-    for (EACH_OPTION(option)) {
+    for (size_t row = 0; row < IMG_OPTION_COUNT; row++) {
+        const img_option *option = &img_option_table[row];
         if (option->type < IMG_TYPE_WHOLE || option->type > IMG_TYPE_REAL)
             continue;
         const bool real = option->type == IMG_TYPE_REAL;
@@ -85,7 +82,8 @@ static void types_take_their_own_values(void **state)
         { IMG_TYPE_POINT, "0.25,1", "0.25,1.5" },
     };
     (void)state;
-    for (EACH_OPTION(option)) {
+    for (size_t row = 0; row < IMG_OPTION_COUNT; row++) {
+        const img_option *option = &img_option_table[row];
         for (size_t i = 0; i < IMG_COUNT(cases); i++) {
             if (cases[i].type == option->type) {
                 expect(option, cases[i].good, true);

@@ -1,4 +1,5 @@
 // An imgcl on a free loopback port. The tests' argument is its path.
+import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { resolve } from "node:path";
@@ -16,5 +17,10 @@ export async function serve(...flags) {
     child.on("exit", () => failed(new Error(`imgcl stopped: ${log}`)));
     child.stderr.on("data", (text) => /ready after/.test((log += text)) && ready(`${/http:\/\/\S+/.exec(log)}/`));
   });
-  return { url, stop: () => child.kill() && once(child, "exit") };
+  async function stop() {
+    assert.ok(child.kill(), log);
+    const [status] = await once(child, "close");
+    assert.equal(status, 0, log); // a sanitizer's report fails it
+  }
+  return { url, stop };
 }
