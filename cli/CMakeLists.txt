@@ -34,6 +34,7 @@ add_library(cli STATIC
   process.c
   runtime.c
   serve.c
+  sources.c
   timeline.c
 )
 target_link_libraries(cli PUBLIC server)

@@ -12,6 +12,11 @@ size_t cli_memory_budget(const cli_values *values)
     return values->memory ? values->memory : cli_memory_limit("") / 2;
 }
 
+size_t cli_upload_budget(const cli_values *values)
+{
+    return srv_upload_memory(cli_memory_budget(values) - values->cache, values->max_body);
+}
+
 size_t cli_file_budget(const cli_values *values)
 {
     const size_t share = cli_memory_budget(values) / 4;
@@ -68,7 +73,7 @@ img_status cli_runtime_start(cli_runtime *runtime, const cli_args *args, img_err
     if (!(args->command & CLI_RUNS_PIPELINE))
         return IMG_OK;
 
-    const size_t files = serving ? srv_upload_memory(cli_memory_budget(values), values->max_body)
+    const size_t files = serving                        ? cli_upload_budget(values) + values->cache
                          : args->command == CLI_CONVERT ? cli_file_budget(values)
                                                         : 0;
     const img_pipeline_params pipeline = { .engine = runtime->engine,

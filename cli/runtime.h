@@ -27,7 +27,8 @@ img_status cli_runtime_end_trace(cli_runtime *, const cli_args *, img_error *);
 /* The `memory` setting, or its default. */
 size_t cli_memory_budget(const cli_values *);
 
-/* The part of that for uploads, or for the files that `convert` has read or has yet to write. */
+/* The part of that for uploads, and for the files that `convert` has read or has yet to write. */
+size_t cli_upload_budget(const cli_values *);
 size_t cli_file_budget(const cli_values *);
 
 #endif

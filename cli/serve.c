@@ -5,12 +5,12 @@
 #include "cli/commands.h"
 #include "cli/dialect.h"
 #include "cli/runtime.h"
+#include "cli/sources.h"
 #include "server/server.h"
 
 static srv_params params_of(const cli_values *values, const cli_assets *assets,
                             const cli_dialect *dialect, cli_runtime *runtime)
 {
-    const size_t memory = cli_memory_budget(values);
     return (srv_params){
         .listen = values->listen,
         .engine = runtime->engine,
@@ -18,12 +18,13 @@ static srv_params params_of(const cli_values *values, const cli_assets *assets,
         .dialect = dialect->api,
         .presets = assets->presets,
         .overlays = assets->overlays,
-        .memory = memory,
-        .upload_memory = srv_upload_memory(memory, values->max_body),
+        .memory = cli_memory_budget(values),
+        .upload_memory = cli_upload_budget(values),
         .max_body = values->max_body,
         .max_outputs = values->max_outputs,
         .queue = values->queue,
         .timeout = values->timeout,
+        .cache = { values->cache, values->cache_ttl, values->no_coalescing },
         .token = values->token,
         .cors_origin = values->cors_origin,
         .no_web = values->no_web,
@@ -41,14 +42,17 @@ cli_status cli_serve(const cli_args *given, cli_process *process)
     cli_dialect dialect = { 0 };
     cli_assets assets = { 0 };
     cli_runtime runtime = { 0 };
+    srv_sources sources;
     srv_server *server = NULL;
     img_error error;
     img_status status = cli_dialect_open(&dialect, &args->values, &error);
-    if (status || (status = cli_assets_load(&assets, &args->values, &error)) ||
+    if (status || (status = cli_sources_read(&args->values, &sources, &error)) ||
+        (status = cli_assets_load(&assets, &args->values, &error)) ||
         (status = cli_runtime_start(&runtime, args, &error)))
         goto done;
 
-    const srv_params params = params_of(&args->values, &assets, &dialect, &runtime);
+    srv_params params = params_of(&args->values, &assets, &dialect, &runtime);
+    params.sources = sources;
     if ((status = srv_start(&server, &params, &error)))
         goto done;
     cli_address_save(&args->values, srv_address(server));

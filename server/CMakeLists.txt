@@ -58,7 +58,9 @@ add_library(server STATIC
   source/beneath.c
   source/fetcher.c
   source/head.c
+  source/keyring.c
   source/local.c
+  source/route.c
   source/s3.c
   source/source.c
   source/transfer.c

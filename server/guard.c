@@ -86,6 +86,8 @@ const char *srv_request_bearer(const srv_request *request)
 
 static bool needs_token(const srv_request *request, const char *path)
 {
+    if (request->route && request->route->signable && request->service->keyring)
+        return false;
     if (request->api != request->service->params.dialect)
         return strncmp(path, "/v1/", strlen("/v1/")) == 0;
     return !request->api->guards_itself && !(request->route && request->route->needs_no_token);

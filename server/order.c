@@ -14,7 +14,7 @@ static img_status set_recipe(const srv_request *request, img_span json, img_erro
     return IMG_OK;
 }
 
-static img_status set_option(void *user, const char *name, const char *value, img_error *error)
+img_status srv_order_set(void *user, const char *name, const char *value, img_error *error)
 {
     const srv_request *request = user;
     const char *text = value ? value : "";
@@ -31,7 +31,7 @@ static img_status set_option(void *user, const char *name, const char *value, im
 img_status srv_order_begin(srv_request *request, img_error *error)
 {
     request->options = img_options_create();
-    return request->options ? srv_read_query(request->connection, set_option, request, error)
+    return request->options ? srv_read_query(request->connection, srv_order_set, request, error)
                             : img_fail_no_memory(error);
 }
 
@@ -107,12 +107,23 @@ img_status srv_order_finish(srv_request *request, img_error *error)
     srv_form form;
     img_span json;
     if (srv_form_read(&form, srv_request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE),
-                      request->body, "recipe", set_option, request, error) ||
+                      request->body, "recipe", srv_order_set, request, error) ||
         srv_form_take(&form, "recipe", &json, error) ||
         (json.size && set_recipe(request, json, error)) ||
         img_options_to_recipe(request->options, request->service->params.max_outputs,
                               &request->recipe, error) ||
         find_overlays(request, &form, error) || srv_form_image(&form, &request->file, error))
+        return error->status;
+    negotiate(request);
+    return IMG_OK;
+}
+
+img_status srv_order_finish_bodiless(srv_request *request, img_error *error)
+{
+    srv_form form = { 0 };
+    if (img_options_to_recipe(request->options, request->service->params.max_outputs,
+                              &request->recipe, error) ||
+        find_overlays(request, &form, error))
         return error->status;
     negotiate(request);
     return IMG_OK;

@@ -13,6 +13,8 @@
 #include "server/report/access_log.h"
 #include "server/report/tally.h"
 #include "server/server.h"
+#include "server/source/failure.h"
+#include "server/source/keyring.h"
 
 typedef struct srv_fetcher srv_fetcher;
 typedef struct srv_transfer srv_transfer;
@@ -25,6 +27,8 @@ typedef struct {
     srv_linger *linger;
     srv_tally *tally;
     srv_fetcher *fetcher;
+    srv_source_tally fetched;
+    srv_keyring *keyring; /* or NULL */
     srv_cache *cache;
     srv_access_log *access_log; /* or NULL */
     ce_matmul *matmul;
@@ -43,6 +47,7 @@ typedef struct {
     /* Sets the reply, or calls srv_request_suspend. A POST's `body` is there by then. */
     void (*handle)(srv_request *);
     bool needs_no_token;
+    bool signable; /* where there are signing keys, it guards itself */
 } srv_route;
 
 /* A set of routes, and its way of refusing. A dialect has one as its first member. */

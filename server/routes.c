@@ -8,6 +8,7 @@
 #include "server/matrix/route.h"
 #include "server/openapi.h"
 #include "server/report/metrics.h"
+#include "server/source/route.h"
 #include "server/text.h"
 #include "server/web.h"
 
@@ -53,6 +54,9 @@ static const srv_route routes[] = {
     { "POST", "/v1/transform", "Resize and convert the image in the body", srv_transform_prepare,
       .handle = srv_transform_handle },
     { "POST", "/v1/resize", "The same", srv_transform_prepare, .handle = srv_transform_handle },
+    { "GET", "/v1/transform", "Resize and convert the image that source= names",
+      srv_sourced_prepare, srv_sourced_handle, .signable = true },
+    { "GET", "/v1/resize", "The same", srv_sourced_prepare, srv_sourced_handle, .signable = true },
     { "POST", "/v1/info", "Describe the image in the body", srv_info_prepare,
       .handle = srv_info_handle },
     { "POST", "/v1/matmul", "Multiply the .npy files in the parts a and b", srv_matmul_prepare,

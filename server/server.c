@@ -134,6 +134,10 @@ static img_status start_service(srv_service *service, img_error *error)
         ce_matmul_create(&service->matmul, params->engine, NULL, NULL))
         return img_fail_no_memory(error);
 
+    const char *keys = params->sources.signing_keys;
+    if (keys && srv_keyring_create(&service->keyring, keys, error))
+        return error->status;
+
     const srv_watch_params watch = { params->timeout, params->idle_seconds, service->intake };
     if (!(service->watch = srv_watch_create(&watch)) || !(service->linger = srv_linger_create()) ||
         (params->access_log &&
@@ -146,6 +150,7 @@ static void stop_service(srv_service *service)
 {
     srv_watch_destroy(&service->watch);
     srv_fetcher_destroy(&service->fetcher);
+    srv_keyring_destroy(&service->keyring);
     srv_cache_destroy(&service->cache);
     srv_access_log_destroy(&service->access_log);
     srv_linger_destroy(&service->linger);

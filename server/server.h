@@ -7,6 +7,7 @@
 #include "server/cache/cache.h"
 #include "server/overlays.h"
 #include "server/report/access_log.h"
+#include "server/source/policy.h"
 
 typedef struct srv_server srv_server;
 typedef struct srv_api srv_api;
@@ -29,6 +30,7 @@ typedef struct {
     double timeout;      /* seconds for a whole request */
     double idle_seconds; /* between requests, after which a connection is closed */
 
+    srv_sources sources;
     srv_cache_params cache;
 
     const char *token;

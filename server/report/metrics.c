@@ -43,14 +43,17 @@ static void write_memory(FILE *out, srv_service *service)
     const srv_params *params = &service->params;
     const srv_intake_stats uploads = srv_intake_get_stats(service->intake);
     const img_pipeline_stats images = img_pipeline_get_stats(params->pipeline);
+    const srv_store_stats cache = srv_cache_get_stats(service->cache).store;
     const char *name = "memory_used_bytes";
     single(out, "memory_budget_bytes", "The memory setting.", params->memory);
     declare(out, name, "What is reserved of it.");
     sample(out, name, "use", "uploads", uploads.bytes);
     sample(out, name, "use", "images", images.memory);
+    sample(out, name, "use", "cache", cache.bytes);
     declare(out, name = "memory_peak_bytes", "The most that ever was.");
     sample(out, name, "use", "uploads", uploads.bytes_peak);
     sample(out, name, "use", "images", images.memory_peak);
+    sample(out, name, "use", "cache", cache.bytes_peak);
     single(out, "uploads_waiting", "Requests that wait for memory for their file.",
            uploads.waiting);
 }
@@ -65,6 +68,25 @@ static void write_pools(FILE *out, ce_engine *engine)
     declare(out, name = "memory_pool_idle_bytes", "The part of it that is not in use.");
     sample(out, name, "pool", "pageable", stats.pooled_idle);
     sample(out, name, "pool", "pinned", stats.pinned_idle);
+}
+
+static void write_sources(FILE *out, srv_service *service)
+{
+    const char *name = "sources_total";
+    declare(out, name, "Fetches, by how they ended.");
+    for (unsigned result = 0; result < SRV_SOURCE_RESULTS; result++)
+        sample(out, name, "result", srv_source_code(result), service->fetched.results[result]);
+    single(out, "source_bytes_total", "Bytes of the files fetched.", service->fetched.bytes);
+
+    const srv_cache_stats cache = srv_cache_get_stats(service->cache);
+    declare(out, name = "cache_requests_total", "GET requests for images, by whose work they got.");
+    sample(out, name, "result", "hit", cache.hits);
+    sample(out, name, "result", "coalesced", cache.coalesced);
+    sample(out, name, "result", "miss", cache.misses);
+    single(out, "cache_requests_waiting", "Those that wait for an identical one.", cache.following);
+    single(out, "cache_entries", "Replies in the result cache.", cache.store.entries);
+    single(out, "cache_evictions_total", "Replies that made way for others.",
+           cache.store.evictions);
 }
 
 static void write_pipeline(FILE *out, img_pipeline *pipeline)
@@ -138,6 +160,7 @@ void srv_write_metrics(FILE *out, void *user)
     write_http(out, service);
     write_memory(out, service);
     write_pools(out, service->params.engine);
+    write_sources(out, service);
     write_pipeline(out, service->params.pipeline);
     write_devices(out, service->params.engine);
     single(out, "workers", "Host threads.", ce_worker_count(service->params.engine));

@@ -49,7 +49,7 @@ static img_status start(srv_network *network, img_error *error)
     const srv_libcurl *curl = &network->curl;
     struct epoll_event event = { EPOLLIN, .data.fd = network->wake };
     if ((network->epoll = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
-        epoll_ctl(network->epoll, EPOLL_CTL_ADD, network->wake, &event) != 0)
+        (network->wake >= 0 && epoll_ctl(network->epoll, EPOLL_CTL_ADD, network->wake, &event)))
         return img_fail(error, IMG_INTERNAL, "cannot watch sockets: %s", strerror(errno));
     if (!(network->multi = curl->multi_init()))
         return img_fail_no_memory(error);

@@ -6,7 +6,7 @@
 
 typedef struct srv_network srv_network;
 
-/* Loads libcurl. `wake` is a descriptor that ends a wait by being readable. */
+/* Loads libcurl. `wake` is a descriptor that ends a wait by being readable, or -1. */
 img_status srv_network_create(srv_network **out, int wake, img_error *);
 void srv_network_destroy(srv_network **);
 

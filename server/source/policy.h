@@ -45,6 +45,16 @@ typedef struct {
     const char *proxy;      /* which must then check addresses itself; never the environment's */
 } srv_source_policy;
 
+enum { SRV_DEFAULT_MAX_AGE = 3600 };
+
+/* The settings of the native GET route. */
+typedef struct {
+    srv_source_policy policy; /* whose allow-list is not applied to local files */
+    const char *signing_keys; /* with commas between; NULL: URLs need no signature */
+    bool has_max_age;         /* otherwise the origin's lifetime, or the default */
+    long max_age;
+} srv_sources;
+
 /* Fills in what is NULL from the AWS_ variables. Not for when other threads may set any. */
 void srv_s3_read_environment(srv_s3 *);
 

@@ -6,6 +6,7 @@
 
 #include "server/source/fetcher.h"
 #include "server/source/local.h"
+#include "server/source/network.h"
 #include "server/work.h"
 
 static srv_transfer *create(const srv_fetch_params *params)
@@ -62,11 +63,14 @@ static void hand_to_request(srv_transfer *transfer)
 {
     srv_request *request = transfer->request;
     if (!request->abandoned) {
+        srv_source_tally *tally = &request->service->fetched;
+        tally->results[transfer->source.failure]++;
+        tally->bytes += transfer->source.file.size;
         transfer->fetched(request, &transfer->source);
         return;
     }
     img_error error;
-    img_fail(&error, IMG_CANCELLED, "the request was given up");
+    img_fail_cancelled(&error);
     srv_work_fail(request, &error);
 }
 
@@ -116,6 +120,14 @@ srv_source_failure srv_source_check(const srv_source_policy *policy, const char 
     srv_transfer trial = { .policy = *policy };
     srv_transfer_admit(&trial, &trial.url, url);
     return trial.source.failure;
+}
+
+img_status srv_source_check_network(img_error *error)
+{
+    srv_network *network;
+    const img_status status = srv_network_create(&network, -1, error);
+    srv_network_destroy(&network);
+    return status;
 }
 
 static void wake_loader(srv_transfer *transfer)

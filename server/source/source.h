@@ -4,22 +4,8 @@
 #define SRV_SOURCE_H
 
 #include "server/request.h"
+#include "server/source/failure.h"
 #include "server/source/policy.h"
-
-typedef enum {
-    SRV_SOURCE_OK,
-    SRV_SOURCE_BAD_URL,         /* not a URL, or its scheme is unknown or off */
-    SRV_SOURCE_NOT_ALLOWED,     /* by the allow-list, or a path with ".." */
-    SRV_SOURCE_ADDRESS_REFUSED, /* for its class */
-    SRV_SOURCE_UNREACHABLE,
-    SRV_SOURCE_TOO_MANY_REDIRECTS,
-    SRV_SOURCE_BAD_STATUS, /* the origin's, 404 included, which is in `status` */
-    SRV_SOURCE_TIMED_OUT,
-    SRV_SOURCE_TOO_LARGE,
-    SRV_SOURCE_CUT_SHORT,
-    SRV_SOURCE_NOT_FOUND, /* no such regular file beneath the root */
-    SRV_SOURCE_BUSY,      /* no memory, or no room in the queue */
-} srv_source_failure;
 
 enum { SRV_SOURCE_HEADER_SIZE = 256 };
 
@@ -65,6 +51,9 @@ srv_source_failure srv_source_check(const srv_source_policy *, const char *url);
 
 /* Blocks, and needs no server or engine: for start-up. Free the data. */
 img_status srv_source_load(const srv_source_policy *, const char *url, img_bytes *out, img_error *);
+
+/* Loads libcurl, to tell at start-up if HTTP and S3 could never work. */
+img_status srv_source_check_network(img_error *);
 
 void srv_sources_clear(srv_request *); /* for request.c */
 

@@ -7,6 +7,7 @@ static const struct {
     unsigned status;
     const char *code;
 } problems[] = {
+    [SRV_SOURCE_OK] = { MHD_HTTP_OK, "ok" },
     [SRV_SOURCE_BAD_URL] = { MHD_HTTP_BAD_REQUEST, "bad_source" },
     [SRV_SOURCE_NOT_ALLOWED] = { MHD_HTTP_FORBIDDEN, "source_not_allowed" },
     [SRV_SOURCE_ADDRESS_REFUSED] = { MHD_HTTP_FORBIDDEN, "source_address_refused" },
@@ -19,6 +20,11 @@ static const struct {
     [SRV_SOURCE_NOT_FOUND] = { MHD_HTTP_NOT_FOUND, "source_not_found" },
     [SRV_SOURCE_BUSY] = { MHD_HTTP_SERVICE_UNAVAILABLE, "busy" },
 };
+
+const char *srv_source_code(srv_source_failure failure)
+{
+    return problems[failure].code;
+}
 
 bool srv_transfer_fail(srv_transfer *transfer, srv_source_failure failure,
                        const char *detail_format, ...)

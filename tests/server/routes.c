@@ -155,7 +155,7 @@ static void a_bad_option_spares_the_upload(void **state)
 static void methods_are_checked(void **state)
 {
     fixture *self = fixture_serve(state, (srv_params){ 0 });
-    client_reply reply = fixture_get(self, "/v1/transform");
+    client_reply reply = fixture_get(self, "/v1/info");
     assert_header(&reply, "Allow: POST");
     assert_problem(reply, 405, "method_not_allowed", "POST");
     reply = fixture_ask(self, "POST /metrics", "", self->jpeg);
