@@ -408,7 +408,7 @@ bool img_jpeg_each_layer(const img_jpeg_header *header, img_jpeg_layer_visitor *
     img_jpeg_layer layer;
     parser p = { .header = &current, .error = &(img_error){ 0 } };
     for (img_span rest = header->segments;
-         !read_segments(&p, rest) && take_layer(&layer, &p, header);) {
+         !read_segments(&p, rest) && p.scan_header.data && take_layer(&layer, &p, header);) {
         const uint8_t *end = NULL;
         const img_jpeg_verdict verdict = visit(user, &layer, &end);
         if (verdict != IMG_JPEG_MORE)

@@ -47,12 +47,12 @@ void test_fuzz_seed(void)
     }
 }
 
-void test_fuzz_one(img_span given)
+void test_fuzz_one(img_span input)
 {
     img_bytes file;
     img_probe probe;
     img_error error;
-    if (!IMG_HAS(given, 0, IMG_PNG_SIGNATURE) || !img_bytes_copy(&file, given))
+    if (!IMG_HAS(input, 0, IMG_PNG_SIGNATURE) || !img_bytes_copy(&file, input))
         return;
     mend_checksums(file);
     if (!img_probe_read(&probe, img_span_of(file), &error)) {
