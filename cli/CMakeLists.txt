@@ -27,6 +27,7 @@ add_library(cli STATIC
   flags.c
   health.c
   help.c
+  imaginary.c
   info.c
   matmul.c
   memory.c

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/imaginary.h"
 #include "imaging/options/values.h"
 
 void cli_guess_offer(cli_guess *guess, const char *known)
@@ -79,6 +80,8 @@ static img_status parse_flag(cli_args *args, char *const **words, img_error *err
     snprintf(spelled, sizeof spelled, "%.*s", (int)strcspn(word, "="), word);
 
     const cli_flag *flag = find_flag(args->command, spelled);
+    if (!flag && args->command == CLI_SERVE && cli_imaginary_has_flag(spelled))
+        return cli_imaginary_take_flag(&args->values, spelled, words, error);
     const bool may_be_option = !flag && spelled[1] == '-' && args->command & CLI_TAKES_OPTIONS;
     const img_option_info *option = may_be_option ? img_option_find(spelled + 2) : NULL;
     if (!flag && !option)
@@ -132,7 +135,7 @@ img_status cli_args_parse(cli_args *args, unsigned command, char *const *words, 
         else
             status = img_fail(error, IMG_BAD_OPTION, "unexpected '%s'; see --help", word);
     }
-    return status;
+    return status || args->values.help ? status : cli_imaginary_check_api(&args->values, error);
 }
 
 void cli_args_clear(cli_args *args)

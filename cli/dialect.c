@@ -2,9 +2,11 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/imaginary.h"
 #include "cli/message.h"
 #include "server/imgproxy/imgproxy.h"
 
@@ -19,7 +21,7 @@ img_status cli_dialect_suggest(cli_values *values, const char *setting, const ch
                : IMG_OK;
 }
 
-static void warn(const cli_values *values, const char *text)
+void cli_dialect_warn(const cli_values *values, const char *text)
 {
     cli_logger logger = { CE_LOG_WARNING, values->log_format == SRV_LOG_JSON };
     cli_log(&logger, CE_LOG_WARNING, text);
@@ -34,11 +36,11 @@ static void warn_of_imgproxy_settings(const srv_imgproxy_settings *settings,
         const char *entry = settings->ignored[i];
         snprintf(text, sizeof text, "%.*s has no effect in imgcl",
                  (int)IMG_MIN(strcspn(entry, "="), 100), entry);
-        warn(values, text);
+        cli_dialect_warn(values, text);
     }
     if (settings->key_count && !values->token)
-        warn(values,
-             "IMGPROXY_KEY does not guard the routes under /v1/; set IMGCL_TOKEN for those");
+        cli_dialect_warn(
+            values, "IMGPROXY_KEY does not guard the routes under /v1/; set IMGCL_TOKEN for those");
 }
 
 /* imgproxy's queue is of the requests beyond those at work, and imgcl's is of all. */
@@ -83,6 +85,7 @@ img_status cli_dialect_open(cli_dialect *dialect, cli_values *values, img_error 
 {
     static img_status (*const openers[CLI_API_COUNT])(cli_dialect *, cli_values *, img_error *) = {
         [CLI_API_IMGPROXY] = open_imgproxy,
+        [CLI_API_IMAGINARY] = cli_imaginary_open,
     };
     return openers[values->api] ? openers[values->api](dialect, values, error) : IMG_OK;
 }
@@ -91,5 +94,7 @@ void cli_dialect_close(cli_dialect *dialect)
 {
     if (dialect->api)
         dialect->destroy(dialect->api);
+    free(dialect->listen);
+    free(dialect->file.data);
     *dialect = (cli_dialect){ 0 };
 }

@@ -8,6 +8,8 @@
 typedef struct {
     srv_api *api; /* NULL for none */
     void (*destroy)(srv_api *);
+    char *listen; /* these two are owned, and lent to the values and the API */
+    img_bytes file;
 } cli_dialect;
 
 /* Before the runtime starts: the dialect's settings fill in those that `values` leaves unset. */
@@ -18,5 +20,7 @@ void cli_dialect_close(cli_dialect *);
  * one or the text is NULL or empty. The text is borrowed, and errors call it `spelled`. */
 img_status cli_dialect_suggest(cli_values *, const char *setting, const char *spelled,
                                const char *text, img_error *);
+
+void cli_dialect_warn(const cli_values *, const char *text); /* before there is a logger */
 
 #endif

@@ -25,6 +25,7 @@ enum { CLI_MAX_WORKERS = 1024 };
 enum { CLI_MAX_OPEN = 1 << 20 }; /* requests at once */
 
 enum { CLI_API_NONE, CLI_API_IMAGINARY, CLI_API_IMGPROXY, CLI_API_COUNT };
+enum { CLI_IMAGINARY_FLAGS = 31 };
 
 typedef struct {
     uint64_t index, count; /* a count of 0 is the whole batch */
@@ -42,8 +43,9 @@ typedef struct {
 
     const char *listen, *address_file, *cache_dir, *devices, *presets, *overlays, *font;
     const char *token, *cors_origin;
-    unsigned jpeg_route, log_format; /* an img_route and an srv_log_format */
-    unsigned api;                    /* a CLI_API_ */
+    unsigned jpeg_route, log_format;            /* an img_route and an srv_log_format */
+    unsigned api;                               /* a CLI_API_ */
+    const char *imaginary[CLI_IMAGINARY_FLAGS]; /* its own flags: see imaginary.c */
     double timeout;
     bool no_web, no_access_log;
     uint64_t workers, memory, device_memory, max_body, max_pixels, max_frames, max_outputs, queue;

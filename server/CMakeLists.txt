@@ -35,6 +35,18 @@ add_library(server STATIC
   http/spool.c
   http/ticker.c
   http/watch.c
+  imaginary/errors.c
+  imaginary/geometry.c
+  imaginary/images.c
+  imaginary/imaginary.c
+  imaginary/order.c
+  imaginary/pages.c
+  imaginary/params.c
+  imaginary/placeholder.c
+  imaginary/query.c
+  imaginary/sources.c
+  imaginary/translate.c
+  imaginary/watermark.c
   imgproxy/arguments.c
   imgproxy/assets.c
   imgproxy/call.c

@@ -236,6 +236,10 @@ static enum MHD_Result answer(exchange *self)
     }
     srv_spool_clear(&request->upload);
     srv_cache_publish(request);
+    if (request->api->amend)
+        request->api->amend(request);
+    if (request->suspended)
+        return MHD_YES;
     srv_cache_revalidate(request);
     return send_reply(self, &request->reply);
 }

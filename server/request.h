@@ -59,6 +59,9 @@ struct srv_api {
     /* Optional. Adds what all its replies have, on the HTTP thread. Of the request it may read only
      * the headers and the first group of fields. */
     void (*decorate)(const srv_request *, srv_reply *);
+    /* Optional. Sees each reply that follows a whole request, on the HTTP thread. It may replace
+     * the reply, or take it and suspend the request, and then sees the next. */
+    void (*amend)(srv_request *);
     bool guards_itself; /* by a key or signatures, so the token does not apply */
 };
 

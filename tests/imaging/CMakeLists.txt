@@ -9,3 +9,4 @@ add_unit_test(budget)
 add_unit_test(sharing SOURCES rig.c spec.c LIBRARIES animation_clips jpeg_fixtures LABELS device)
 add_unit_test(lost_device SOURCES rig.c spec.c LIBRARIES animation_clips engine_shim jpeg_fixtures
               LABELS device)
+add_unit_test(text SOURCES rig.c spec.c LIBRARIES animation_clips LABELS device)

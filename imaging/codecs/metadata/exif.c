@@ -97,6 +97,12 @@ unsigned img_exif_orientation(img_span tiff)
     return value >= 1 && value <= 8 ? value : 1;
 }
 
+bool img_exif_has_orientation(img_span tiff)
+{
+    const source in = open_source(tiff);
+    return find_number(&in, first_directory(&in), ORIENTATION) != 0;
+}
+
 /* Choosing */
 
 static bool tells_of_rights(uint32_t tag)

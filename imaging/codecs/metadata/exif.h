@@ -9,6 +9,7 @@ img_span img_exif_start(img_span);
 
 /* 1 if it is missing or invalid. */
 unsigned img_exif_orientation(img_span tiff);
+bool img_exif_has_orientation(img_span tiff);
 
 /* Writes new EXIF of at most IMG_METADATA_MAX_BYTES, or none if there is nothing to say. Only the
  * chosen tags' values are copied, so no thumbnail comes along. False when out of memory. */
