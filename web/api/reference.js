@@ -88,15 +88,18 @@ function describeOperation(api, { description, parameters = [], requestBody, res
 
 /** @type {(api: Api) => Record<string, Entry[]>} */
 const chaptersOf = (api) => ({
+  // POST comes before GET, which needs settings.
   Routes: Object.entries(api.paths).flatMap(([path, methods]) =>
-    Object.entries(methods).map(([method, operation]) => ({
-      label: () => [
-        html("span", { class: `method ${method}` }, method.toUpperCase()),
-        html("span", { class: "path" }, path),
-      ],
-      summary: operation.summary,
-      body: describeOperation(api, operation),
-    })),
+    Object.entries(methods)
+      .sort(([a], [b]) => b.localeCompare(a))
+      .map(([method, operation]) => ({
+        label: () => [
+          html("span", { class: `method ${method}` }, method.toUpperCase()),
+          html("span", { class: "path" }, path),
+        ],
+        summary: operation.summary,
+        body: describeOperation(api, operation),
+      })),
   ),
   Options: groupsOf(optionsOf(api)).map(({ name, members }) => ({
     label: () => [name],
