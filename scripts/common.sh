@@ -54,6 +54,16 @@ need_chromium() {
   if grep -qsx ID=debian /etc/os-release; then need chromium; fi
 }
 
+# For the test of S3 sources. Debian does not package it, so it comes from conda-forge, if there is a
+# micromamba.
+need_seaweedfs() {
+  local prefix=$root/build-tools/seaweedfs
+  if [ -x "$prefix/bin/weed" ] || command -v weed >/dev/null; then return; fi
+  command -v micromamba >/dev/null || return 0
+  micromamba create -y -q -p "$prefix" -c conda-forge seaweedfs=4.18 >&2 </dev/null ||
+    echo "SeaweedFS could not be installed, so the test of S3 will be skipped" >&2
+}
+
 # configure FOLDER [CMAKE_OPTION...]
 configure() {
   need "${build_packages[@]}"

@@ -366,7 +366,8 @@ static void judge_error(srv_transfer *transfer, CURLcode code)
         srv_transfer_fail(
             transfer,
             code == CURLE_OPERATION_TIMEDOUT ? SRV_SOURCE_TIMED_OUT : SRV_SOURCE_UNREACHABLE,
-            "cannot fetch from %s: %s", host, download->network->curl.easy_strerror(code));
+            "cannot fetch from %s: %s%s", host, download->network->curl.easy_strerror(code),
+            code == CURLE_PEER_FAILED_VERIFICATION ? "; a private CA goes in source-ca-file" : "");
 }
 
 /* What becomes of the body of a redirect or an error does not matter. */

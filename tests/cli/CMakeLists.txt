@@ -6,7 +6,7 @@ add_dependencies(cli_sandbox imgcl)
 foreach(name args ledger naming system)
   add_unit_test(${name} LIBRARIES cli_sandbox)
 endforeach()
-foreach(name commands convert health recipes report resume safety shard survival)
+foreach(name commands convert health recipes report resume safety shard sources survival)
   add_unit_test(${name} LIBRARIES cli_sandbox LABELS device)
 endforeach()
 

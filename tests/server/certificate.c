@@ -1,6 +1,7 @@
 #include "tests/server/certificate.h"
 
 #include <openssl/x509v3.h>
+#include <string.h>
 
 #include "tests/support/support.h"
 
@@ -27,7 +28,7 @@ SSL_CTX *certificate_for_loopback(const char *ca_file)
 {
     EVP_PKEY *ca_key = EVP_EC_gen("P-256"), *key = EVP_EC_gen("P-256");
     require(ca_key && key);
-    X509 *ca = draft("test CA", ca_key, NULL, NID_basic_constraints, "critical,CA:TRUE");
+    X509 *ca = draft(basename(ca_file), ca_key, NULL, NID_basic_constraints, "critical,CA:TRUE");
     X509 *own = draft("test origin", key, ca, NID_subject_alt_name, "IP:127.0.0.1");
     require(X509_sign(ca, ca_key, EVP_sha256()) && X509_sign(own, ca_key, EVP_sha256()));
 
