@@ -60,6 +60,8 @@ static img_status open_imgproxy(cli_dialect *dialect, cli_values *values, img_er
         return error->status;
     dialect->api = &imgproxy->api;
     dialect->destroy = srv_imgproxy_destroy;
+    imgproxy->settings.sources.ca_file = values->source_ca_file;
+    imgproxy->settings.sources.proxy = values->source_proxy;
 
     const srv_imgproxy_hosting *hosting = &imgproxy->settings.hosting;
     const bool json = hosting->log_format && (strcmp(hosting->log_format, "json") == 0 ||

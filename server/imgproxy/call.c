@@ -118,17 +118,15 @@ static bool read_options(const reader *r, srv_arguments *pieces)
 
 /* The signature */
 
-/* Undoes what proxies do to a path: they escape colons, and merge the slashes after a scheme. The
- * copy starts with a slash, as what is signed does. */
+/* Undoes what proxies do to a path: they escape colons, and merge the slashes after a scheme. */
 static char *repaired(img_text path)
 {
-    char *copy = malloc(sizeof "///" + path.size), *out = copy;
+    char *copy = malloc(sizeof "//" + path.size), *out = copy;
     if (!copy)
         return NULL;
     const char *end = path.data + path.size;
     const char *marker = memmem(path.data, path.size, "/plain/", strlen("/plain/"));
     const char *source = marker ? marker + strlen("/plain/") : end;
-    *out++ = '/';
     for (const char *c = path.data; c < source; c++) {
         const bool colon = source - c >= 3 && memcmp(c, "%3A", 3) == 0;
         *out++ = (char)(colon ? ':' : *c);
@@ -261,7 +259,7 @@ bool srv_imgproxy_call_read(srv_imgproxy_call *call, const srv_imgproxy_settings
     call->source = NULL;
     if (!signature.size || !parts.rest.size)
         return REFUSE(&r, SRV_IMGPROXY_BAD_URL, "the path must be /SIGNATURE/OPTIONS/SOURCE");
-    char *text = repaired(parts.rest);
+    char *text = repaired((img_text){ path.data + signature.size, path.size - signature.size });
     if (!text)
         return run_out_of_memory(&r);
 

@@ -395,7 +395,8 @@ static const srv_imgproxy_option options[] = {
     { "scp,strip_color_profile", BOOLEAN(strip_profile) },
     { "fq,format_quality", "FORMAT:QUALITY pairs", .read = as_format_qualities },
     { "mb,max_bytes", WHOLE(max_bytes) },
-    { "skp,skip_processing", FORMATS, .read = as_skipped_formats },
+    /* imgproxy's client for Node.js writes "sp". */
+    { "skp,sp,skip_processing", FORMATS, .read = as_skipped_formats },
     { "raw", BOOLEAN(raw) },
     { "fn,filename", "NAME:IS_BASE64", .read = as_filename },
     { "att,return_attachment", BOOLEAN(attachment) },

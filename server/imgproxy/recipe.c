@@ -160,7 +160,7 @@ static img_encoding encoding_of(const srv_imgproxy_job *job, img_format format)
         out.subsampling = subsampling_of(wanted->avif_subsampling, out.quality);
         out.effort = avif_efforts[(int)job->settings->avif_speed];
     }
-    if (format != IMG_PNG && format != IMG_GIF) {
+    if (format == IMG_JPEG || format == IMG_WEBP || format == IMG_AVIF) {
         out.max_bytes = (size_t)order->max_bytes;
         out.min_quality = LEAST_QUALITY;
     }
@@ -171,6 +171,7 @@ static void set_writing(const srv_imgproxy_job *job, img_format format, img_spec
 {
     const srv_imgproxy_order *order = job->order;
     spec->encoding = encoding_of(job, format);
+    spec->drops_orientation = true;
     spec->profile = order->strip_profile ? IMG_PROFILE_SRGB : IMG_PROFILE_KEEP;
     spec->metadata = !order->strip_metadata  ? IMG_METADATA_ALL
                      : order->keep_copyright ? IMG_METADATA_COPYRIGHT

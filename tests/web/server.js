@@ -6,8 +6,11 @@ import { resolve } from "node:path";
 
 export const imgcl = resolve(process.argv[2]);
 
-export async function serve(...flags) {
+export const serve = (...flags) => serveWith({}, ...flags);
+
+export async function serveWith(variables, ...flags) {
   const child = spawn(imgcl, ["serve", "--listen", "127.0.0.1:0", "--no-access-log", ...flags], {
+    env: { ...process.env, ...variables },
     stdio: ["ignore", "ignore", "pipe"],
   });
   process.on("exit", () => child.kill());
@@ -22,5 +25,5 @@ export async function serve(...flags) {
     const [status] = await once(child, "close");
     assert.equal(status, 0, log); // a sanitizer's report fails it
   }
-  return { url, stop };
+  return { url, log, stop };
 }

@@ -9,7 +9,7 @@ img_status img_metadata_select(img_metadata *out, const img_probe *probe, const 
                                img_size size, img_error *error)
 {
     *out = (img_metadata){ 0 };
-    const unsigned orientation = spec->orient ? 1 : probe->orientation;
+    const unsigned orientation = spec->orient || spec->drops_orientation ? 1 : probe->orientation;
     if (spec->metadata == IMG_METADATA_NONE ||
         (img_exif_rewrite(&out->exif, probe->exif, spec->metadata, orientation, size) &&
          img_xmp_rewrite(&out->xmp, probe->xmp, spec->metadata, orientation)))
