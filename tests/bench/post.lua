@@ -1,5 +1,5 @@
--- For wrk: posts the files named after "--" in rotation, and prints one line that starts with
--- "result": images/s, bytes an image, answers that were not 2xx, and socket errors.
+-- For wrk: posts the files named after "--" in rotation, or with none sends GET. Prints one line
+-- that starts with "result": images/s, bytes an image, answers that were not 2xx, and socket errors.
 local threads, requests, turn = {}, {}, 0
 refused, received = 0, 0
 
@@ -14,6 +14,7 @@ function init(paths)
     requests[i] = wrk.format("POST", nil, { ["Content-Type"] = "image/jpeg" }, file:read("*a"))
     file:close()
   end
+  if #requests == 0 then requests[1] = wrk.format() end
   turn = first
 end
 
