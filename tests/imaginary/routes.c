@@ -217,7 +217,7 @@ static void preview(const char *path, img_span file, void *user)
 
 static void nextcloud_gets_its_previews(void **state)
 {
-    scene *s = serve(state, (srv_imaginary_settings){ .max_megapixels = 222.2 });
+    const scene *s = serve(state, (srv_imaginary_settings){ .max_megapixels = 222.2 });
     assert_picture(send_image(s, NEXTCLOUD(AUTOROTATE, "fit"), ""), 200, IMG_JPEG,
                    (img_size){ 60, 40 });
     assert_picture(send_image(s, NEXTCLOUD(AUTOROTATE, "smartcrop"), ""), 200, IMG_JPEG,
@@ -226,6 +226,11 @@ static void nextcloud_gets_its_previews(void **state)
                  "Unsupported media type: this build does not read PDF: ");
     assert_error(fixture_ask(s->fixture, NEXTCLOUD("", "fit"), "", srv_span_of("<svg/>")), 406,
                  "Unsupported media type: this build does not read SVG: ");
+}
+
+static void nextcloud_gets_them_of_real_files(void **state)
+{
+    scene *s = serve(state, (srv_imaginary_settings){ 0 });
     test_each_image("heic/*.hei*", preview, s);
     test_each_image("tiff/h*.tif*", preview, s);
 }
@@ -376,6 +381,7 @@ int main(void)
         cmocka_unit_test(pages_answer),
         cmocka_unit_test(errors_have_its_shape),
         cmocka_unit_test(nextcloud_gets_its_previews),
+        cmocka_unit_test(nextcloud_gets_them_of_real_files),
         cmocka_unit_test(keys_and_signatures_guard_it),
         cmocka_unit_test(files_come_from_the_mount),
         cmocka_unit_test(urls_obey_the_origins),
