@@ -1,5 +1,7 @@
 #include "engine/memory/pools.h"
 
+#include <malloc.h>
+
 #include "engine/engine.h"
 
 #define SWEEP_SECONDS 1.0
@@ -55,10 +57,25 @@ ce_memory_stats ce_memory_get_stats(ce_engine *engine)
     return stats;
 }
 
+/* Counts the sweeps since the last job. What host jobs and compilers have freed goes back too. */
+static unsigned note_quiet(ce_engine *engine, unsigned sweeps, uint64_t *submitted)
+{
+    ce_lock(engine);
+    const bool quiet = engine->submitted == *submitted && !engine->open_jobs;
+    *submitted = engine->submitted;
+    ce_unlock(engine);
+#ifdef __GLIBC__
+    if (quiet && sweeps == CE_SHORT_IDLE && engine->params.host_memory)
+        malloc_trim(0);
+#endif
+    return quiet ? sweeps + 1 : 0;
+}
+
 static void *sweep(void *user)
 {
     ce_engine *engine = user;
-    for (;;) {
+    uint64_t submitted = 0;
+    for (unsigned quiet = 0;; quiet = note_quiet(engine, quiet, &submitted)) {
         const struct timespec deadline = ce_deadline(SWEEP_SECONDS);
         if (sem_clockwait(&engine->pools.stop, CLOCK_MONOTONIC, &deadline) == 0)
             return NULL;

@@ -39,7 +39,7 @@ typedef struct {
     img_span segments;         /* from the first marker after SOI, likewise */
     img_span exif;             /* from its "II" or "MM"; may be empty */
     img_span xmp;
-    const ce_cancellation *cancellation; /* the caller may set it, to stop libjpeg's decoder */
+    const ce_cancellation *cancellation; /* the caller may set it, to stop the slower decoders */
 } img_jpeg_header;
 
 /* The blocks that hold some of the picture. Whole MCUs may have more. */

@@ -40,10 +40,11 @@ static ce_status encode_webp(void *user)
     const img_image before = { plan->layout, data + own->colors.before };
     const img_span icc =
         img_span_of(plan->keeps_profile ? own->slot.flight->probe.icc : (img_bytes){ 0 });
-    return img_webp_write_frame(&own->piece, &own->cue, &image, own->cue.first ? NULL : &before,
-                                own->encoding, icc, &own->slot.error)
-               ? CE_HOST
-               : CE_OK;
+    const img_status status =
+        img_webp_write_frame(&own->piece, &own->cue, &image, own->cue.first ? NULL : &before,
+                             own->encoding, icc, &own->slot.error);
+    img_pipeline_shed(own->slot.flight->pipeline, img_encoder_bytes(&plan->layout, own->encoding));
+    return status ? CE_HOST : CE_OK;
 }
 #endif
 

@@ -205,17 +205,19 @@ static void lay_out(img_flight *flight)
                           : img_jpeg_coded_guess(&output->layout, &output->encoding);
         attempt->output_bytes += img_round_up(slot->bytes, CE_ALIGN);
         /* Stuffing at most doubles a scan. */
-        encoder_bytes += slot->coded ? 2 * slot->bytes
-                         : output->encoding.format == IMG_PLANES
-                             ? slot->bytes
-                             : img_encoder_bytes(&output->layout, &output->encoding);
+        slot->encoder_bytes = slot->coded ? 2 * slot->bytes
+                              : output->encoding.format == IMG_PLANES
+                                  ? slot->bytes
+                                  : img_encoder_bytes(&output->layout, &output->encoding);
+        encoder_bytes += slot->encoder_bytes;
     }
     attempt->input_bytes = plan->table_bytes + (attempt->route == IMG_ROUTE_DEVICE
                                                     ? img_jpeg_pack_capacity(&flight->probe.jpeg)
                                                     : plan->source.bytes);
 
     /* The decoder, a CPU's kernels and the encoders run one after another. */
-    size_t working = IMG_MAX(decoder_bytes(&flight->probe, attempt->route), encoder_bytes);
+    attempt->decoder_bytes = decoder_bytes(&flight->probe, attempt->route);
+    size_t working = IMG_MAX(attempt->decoder_bytes, encoder_bytes);
     for (size_t i = 0; i < plan->count; i++)
         working += img_attempt_scratch_bytes(flight, &plan->outputs[i]) + metadata_bytes(flight, i);
     attempt->host_bytes += attempt->input_bytes + attempt->output_bytes + working;

@@ -130,6 +130,8 @@ static img_status write_file(img_slot *slot, const img_image *image, img_bytes *
             img_jpeg_add_metadata(out, &encoding, error);
     }
     img_metadata_clear(&metadata);
+    if (!slot->coded)
+        img_pipeline_shed(flight->pipeline, slot->encoder_bytes);
     return error->status;
 }
 
@@ -321,6 +323,8 @@ static ce_status decode(void *user)
     const bool filled = !allocate(flight, &attempt->input, attempt->input_bytes, near) &&
                         !allocate(flight, &attempt->output, attempt->output_bytes, near) &&
                         fill_input(flight, ce_buffer_data(attempt->input, CE_OUT));
+    if (attempt->route != IMG_ROUTE_HOST) /* whose workspace is the engine's */
+        img_pipeline_shed(flight->pipeline, attempt->decoder_bytes);
     img_flight_end_stage(flight, IMG_STAGE_DECODE);
     return filled ? CE_OK : CE_HOST;
 }

@@ -42,6 +42,7 @@ typedef struct {
     size_t source;        /* an animation's frame, in the input buffer after the tables */
     bool coded;           /* the device encodes it, so those bytes are a scan and not planes */
     size_t coded_bytes;   /* what an earlier attempt found the scan to need */
+    size_t encoder_bytes; /* what its encoder may allocate */
     img_claim turn;       /* for slow work */
     img_error error;
 } img_slot;
@@ -54,7 +55,8 @@ typedef struct {
     unsigned device; /* where it will probably run */
     size_t input_bytes, output_bytes;
     size_t host_bytes; /* those two, and all that its host jobs allocate */
-    size_t pooled;     /* its part of the pipeline's */
+    size_t decoder_bytes;
+    size_t pooled; /* its part of the pipeline's */
     img_jpeg_packed packed;
     ce_buffer *input;  /* the plan's tables, then the packed file or the decoded planes */
     ce_buffer *output; /* the device decoder's verdict, then the slots */
@@ -101,6 +103,9 @@ void img_pipeline_retire(img_pipeline *, const img_flight *); /* closes its requ
 void img_pipeline_close(img_pipeline *, const img_result *);  /* NULL: it does not count */
 void img_pipeline_charge_engine(img_pipeline *); /* with what is not in the engine's buffers */
 img_status img_pipeline_get_palette_program(img_pipeline *, ce_program **out, img_error *);
+
+/* shed.c: for a worker whose job has just freed up to that much. */
+void img_pipeline_shed(const img_pipeline *, size_t freed);
 
 /* flight.c */
 img_status img_flight_start(img_pipeline *, const img_request *, ce_mask warming, const img_leg *,

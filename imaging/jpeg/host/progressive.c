@@ -14,6 +14,7 @@ typedef struct {
     /* For each component: the coefficients that have been given at all, and down to each bit. */
     uint64_t started[IMG_MAX_PLANES], down_to[IMG_MAX_PLANES][IMG_JPEG_MAX_LOW_BIT + 2];
     unsigned layers, whole_components;
+    const ce_cancellation *cancellation;
 } decoder;
 
 /* A restart marker takes two bytes. */
@@ -53,7 +54,8 @@ static img_jpeg_verdict add_layer(void *user, const img_jpeg_layer *layer, const
             return IMG_JPEG_IRREGULAR;
     }
     img_jpeg_scan scan = { .bytes = d->bytes, .segment_ends = d->segment_ends };
-    if (++d->layers > MAX_LAYERS || img_jpeg_segment_count(&layer->header) > d->max_segments ||
+    if (++d->layers > MAX_LAYERS || ce_cancelled(d->cancellation) ||
+        img_jpeg_segment_count(&layer->header) > d->max_segments ||
         !img_jpeg_unstuff_using(d->isa, &layer->header, &scan) ||
         !img_jpeg_layer_decode(d->isa, layer, &scan, d->grids))
         return IMG_JPEG_IRREGULAR;
@@ -64,7 +66,7 @@ static img_jpeg_verdict add_layer(void *user, const img_jpeg_layer *layer, const
 bool img_jpeg_decode_progressive(img_jpeg_isa isa, const img_jpeg_header *header,
                                  img_jpeg_scale scale, void *workspace, const img_image *out)
 {
-    decoder d = { isa, .max_segments = max_segments(header) };
+    decoder d = { isa, .max_segments = max_segments(header), .cancellation = header->cancellation };
     uint8_t *memory = workspace;
     for (unsigned i = 0; i < header->component_count; i++) {
         img_jpeg_grid_init(&d.grids[i], &header->components[i], scale.sides[i], memory);
