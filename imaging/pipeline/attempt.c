@@ -181,6 +181,13 @@ size_t img_attempt_scratch_bytes(const img_flight *flight, const img_output_plan
     return 0;
 }
 
+size_t img_attempt_probe_bytes(const img_flight *flight)
+{
+    const img_probe *probe = &flight->probe;
+    return probe->icc.size + probe->exif_copy.size + probe->xmp_copy.size +
+           (flight->icc ? flight->icc->tables.size : 0);
+}
+
 static size_t metadata_bytes(const img_flight *flight, size_t output)
 {
     const img_probe *probe = &flight->probe;
@@ -227,6 +234,7 @@ img_status img_attempt_choose(img_flight *flight, img_error *error)
 {
     img_attempt *attempt = &flight->attempt;
     *attempt = (img_attempt){ .host_bytes = flight->leg ? flight->leg->held_bytes : 0 };
+    attempt->host_bytes += img_attempt_probe_bytes(flight);
     attempt->route = choose_route(flight);
     attempt->whole = attempt->route == IMG_ROUTE_DEVICE;
     if (!attempt->whole && flight->pipeline->coders) {

@@ -154,6 +154,14 @@ void img_share_release(img_share *share)
         exchange(old.budget, old, (img_share){ 0 });
 }
 
+bool img_budget_is_short(img_budget *budget, size_t bytes)
+{
+    pthread_mutex_lock(&budget->lock);
+    const bool is_short = budget->first || budget->used + bytes > budget->limit;
+    pthread_mutex_unlock(&budget->lock);
+    return is_short;
+}
+
 void img_budget_usage(img_budget *budget, size_t *used, size_t *peak)
 {
     pthread_mutex_lock(&budget->lock);

@@ -7,7 +7,11 @@
 #include "imaging/jpeg/device/encode.h"
 #include "imaging/pipeline/animation.h"
 
+/* The most that a request holds, outside the budget, for its metadata while it waits in line. */
+enum { MOST_UNCOUNTED_BYTES = 64 << 10 };
+
 static void start_attempt(img_flight *);
+static void plan_again(void *flight);
 
 static ce_engine *engine_of(const img_flight *flight)
 {
@@ -73,6 +77,13 @@ static void try_again(img_flight *flight)
     start_attempt(flight);
 }
 
+static void forget_plan(img_flight *flight)
+{
+    img_icc_release(flight->pipeline->profiles, &flight->icc);
+    img_plan_destroy(&flight->plan);
+    img_probe_clear(&flight->probe);
+}
+
 static void finish(img_flight *flight)
 {
     img_result *result = flight->result;
@@ -83,9 +94,7 @@ static void finish(img_flight *flight)
     for (size_t i = 0; i < result->count; i++)
         file_bytes += result->outputs[i].file.size;
     result->share = end_attempt(flight, file_bytes);
-    img_icc_release(flight->pipeline->profiles, &flight->icc);
-    img_plan_destroy(&flight->plan);
-    img_probe_clear(&flight->probe);
+    forget_plan(flight);
     img_pipeline_retire(flight->pipeline, flight);
 
     const img_request request = flight->request;
@@ -366,28 +375,47 @@ static void admitted(void *user)
     img_slot_take_turn(flight->slots, img_attempt_decodes_slowly(flight), submit_decoding, flight);
 }
 
-static void start_attempt(img_flight *flight)
+static void join_line(img_flight *flight, img_leg leg, size_t bytes)
 {
     img_budget *budget = flight->pipeline->budget;
-    img_error *error = &flight->result->error;
-    if (!img_attempt_choose(flight, error) && flight->attempt.host_bytes > budget->limit)
-        img_fail(error, IMG_OVER_BUDGET,
-                 "this request needs %zu MiB, more than the memory setting allows (%zu MiB)",
-                 img_div_up(flight->attempt.host_bytes, 1 << 20), budget->limit >> 20);
-    if (error->status) {
-        finish(flight);
-        return;
-    }
+    /* A small file can unpack to a large profile, which is then read again once there is room. */
+    const bool forgets = !flight->has_queued &&
+                         img_attempt_probe_bytes(flight) > MOST_UNCOUNTED_BYTES &&
+                         img_budget_is_short(budget, bytes);
+    if (forgets)
+        forget_plan(flight);
+    flight->has_queued = true;
     /* One that keeps memory waits its turn, since its next leg will go ahead of everyone. */
-    const img_leg leg = flight->leg ? *flight->leg : (img_leg){ 0 };
-    flight->claim = (img_claim){ .bytes = flight->attempt.host_bytes - leg.held_bytes,
-                                 .granted = admitted,
+    flight->claim = (img_claim){ .bytes = bytes,
+                                 .granted = forgets ? plan_again : admitted,
                                  .user = flight,
                                  .urgent = leg.resumed,
                                  .may_pass = !leg.resumed && !leg.keeps,
                                  .held = leg.held_bytes,
                                  .cancellation = flight->request.cancellation };
     img_budget_claim(budget, &flight->claim);
+}
+
+static void start_attempt(img_flight *flight)
+{
+    const size_t limit = flight->pipeline->budget->limit;
+    img_error *error = &flight->result->error;
+    if (!img_attempt_choose(flight, error) && flight->attempt.host_bytes > limit)
+        img_fail(error, IMG_OVER_BUDGET,
+                 "this request needs %zu MiB, more than the memory setting allows (%zu MiB)",
+                 img_div_up(flight->attempt.host_bytes, 1 << 20), limit >> 20);
+    if (error->status) {
+        finish(flight);
+        return;
+    }
+    const img_leg leg = flight->leg ? *flight->leg : (img_leg){ 0 };
+    const size_t bytes = flight->attempt.host_bytes - leg.held_bytes;
+    if (flight->claim.bytes >= bytes) { /* granted before it was planned again */
+        admitted(flight);
+        return;
+    }
+    img_budget_keep(flight->pipeline->budget, &flight->claim, 0, false);
+    join_line(flight, leg, bytes);
 }
 
 /* Planning */
@@ -434,6 +462,20 @@ static void planned(void *user, const ce_error *cause)
         start_attempt(flight);
 }
 
+static ce_job_params planning_job(img_flight *flight)
+{
+    return (ce_job_params){
+        "plan",          .cost = 1,      .host = make_plan,
+        .done = planned, .user = flight, .cancellation = flight->request.cancellation
+    };
+}
+
+static void plan_again(void *flight)
+{
+    const ce_job_params job = planning_job(flight);
+    img_flight_continue(flight, &job);
+}
+
 img_status img_flight_start(img_pipeline *pipeline, const img_request *request, ce_mask warming,
                             const img_leg *leg, img_error *error)
 {
@@ -449,14 +491,7 @@ img_status img_flight_start(img_pipeline *pipeline, const img_request *request, 
         flight->leg = leg;
         flight->result = result;
         flight->stage_start = ce_now();
-        const ce_job_params job = {
-            .kind = "plan",
-            .cost = 1,
-            .host = make_plan,
-            .done = planned,
-            .user = flight,
-            .cancellation = request->cancellation,
-        };
+        const ce_job_params job = planning_job(flight);
         if (!ce_submit(NULL, pipeline->params.engine, &job, &cause))
             return IMG_OK;
     }

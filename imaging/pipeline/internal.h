@@ -88,6 +88,7 @@ struct img_flight {
     img_plan *plan;
 
     img_claim claim;
+    bool has_queued; /* for memory */
     img_attempt attempt;
     bool device_declined, host_declined;
     size_t projected_file_bytes; /* of an animation, by an attempt that they outgrew */
@@ -131,6 +132,7 @@ img_status img_resolver_start(img_pipeline *, const img_request *, img_error *);
 /* attempt.c: chooses the route, shape and device of the flight's next attempt, and sizes it. */
 img_status img_attempt_choose(img_flight *, img_error *);
 
+size_t img_attempt_probe_bytes(const img_flight *); /* that its metadata and profile hold */
 size_t img_attempt_scratch_bytes(const img_flight *, const img_output_plan *); /* on the host */
 bool img_attempt_decodes_slowly(const img_flight *);
 bool img_attempt_encodes_slowly(const img_slot *);

@@ -68,7 +68,6 @@ static void destroy(resolver *r)
         free(r->notes[i].overlay.data);
         img_share_release(&r->notes[i].share);
     }
-    img_probe_clear(&r->probe);
     img_result_destroy(&r->result);
     free(r->specs);
     free(r);
@@ -282,6 +281,7 @@ static ce_status probe(void *user)
     const double begun = ce_now();
     if (!check_overlays(r, &result->error))
         img_probe_read(&r->probe, r->request.file, &result->error);
+    img_probe_clear(&r->probe); /* only its geometry is wanted, and metadata can be large */
     result->seconds[IMG_STAGE_QUEUE] = begun - r->started;
     result->seconds[IMG_STAGE_DECODE] = ce_now() - begun;
     return CE_OK;

@@ -113,6 +113,42 @@ static void late_chunks_are_found(void **state)
     free(picture.data);
 }
 
+/* What the probe keeps of a chunk that unpacks to `size` bytes, nearly all of them zero. */
+static size_t kept_of(const char *type, img_span head, uint32_t size)
+{
+    uint8_t *plain_bytes = calloc(1, size), packed[32 << 10];
+    require(plain_bytes);
+    plain_bytes[0] = (uint8_t)(size >> 24);
+    plain_bytes[1] = (uint8_t)(size >> 16);
+    plain_bytes[2] = (uint8_t)(size >> 8);
+    memcpy(packed, head.data, head.size);
+    uLongf packed_size = sizeof packed - head.size;
+    require(compress(packed + head.size, &packed_size, plain_bytes, size) == Z_OK);
+
+    img_image picture;
+    const img_bytes file = small_file(&picture);
+    const img_bytes bomb = with_chunk(test_span(file), AFTER_HEADER, type,
+                                      (img_span){ packed, head.size + packed_size });
+    img_probe probe = test_probe(test_span(bomb));
+    const size_t kept = probe.icc.size + probe.xmp.size;
+    img_probe_clear(&probe);
+    free(bomb.data);
+    free(file.data);
+    free(picture.data);
+    free(plain_bytes);
+    return kept;
+}
+
+static void text_and_profiles_unpack_only_so_far(void **state)
+{
+    (void)state;
+    const img_span profile = TEST_BYTES("icc\0\0"), xmp = TEST_BYTES("XML:com.adobe.xmp\0\1\0\0\0");
+    assert_int_equal(kept_of("iCCP", profile, 1 << 15), 1 << 15);
+    assert_int_equal(kept_of("iCCP", profile, 8 << 20), 0);
+    assert_int_equal(kept_of("iTXt", xmp, 1 << 15), 1 << 15);
+    assert_int_equal(kept_of("iTXt", xmp, 2 << 20), 0);
+}
+
 static void harmless_flaws_are_accepted(void **state)
 {
     (void)state;
@@ -305,6 +341,7 @@ int main(void)
         cmocka_unit_test(sides_may_pass_a_million),
         cmocka_unit_test(ramps_and_patterns_both_pack_well),
         cmocka_unit_test(late_chunks_are_found),
+        cmocka_unit_test(text_and_profiles_unpack_only_so_far),
         cmocka_unit_test(harmless_flaws_are_accepted),
         cmocka_unit_test(a_profile_out_of_proportion_is_not_unpacked),
         cmocka_unit_test(damage_is_refused),

@@ -103,6 +103,35 @@ static void the_line_for_memory_is_passed_and_left(void **state)
     check_line(self, self->rig.pipeline->budget, MEMORY - (2 << 20), self->large, "");
 }
 
+static int paint_ramp(unsigned plane, uint32_t x, uint32_t y)
+{
+    return (int)(plane + x + y);
+}
+
+static void a_request_in_line_holds_no_large_profile(void **state)
+{
+    fixture *self = *state;
+    enum { PROFILE = 1 << 19 };
+    uint8_t *profile = calloc(1, PROFILE);
+    require(profile);
+    profile[1] = PROFILE >> 16;
+    const img_layout layout =
+        img_layout_make(IMG_RGB, false, (img_size){ 9, 9 }, (img_size){ 1, 1 });
+    const img_bytes file =
+        test_paint_file(IMG_PNG, layout, (img_span){ profile, PROFILE }, paint_ramp);
+    img_budget *budget = self->rig.pipeline->budget;
+    img_budget_claim(budget, &(img_claim){ MEMORY, .granted = ignore });
+    test_request request;
+    test_request_start(&request, &self->rig, file, "");
+    await_waiter(budget);
+    assert_true(budget->first->bytes > PROFILE);
+    assert_null(((const img_flight *)budget->first->user)->probe.icc.data);
+    img_budget_release(budget, MEMORY);
+    expect(&request, IMG_OK);
+    free(file.data);
+    free(profile);
+}
+
 static void slow_encodes_and_huge_pictures_leave_a_worker_free(void **state)
 {
     fixture *self = *state;
@@ -296,6 +325,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nothing_is_compiled_after_the_warm_up),
         cmocka_unit_test(the_line_for_memory_is_passed_and_left),
+        cmocka_unit_test(a_request_in_line_holds_no_large_profile),
         cmocka_unit_test(slow_encodes_and_huge_pictures_leave_a_worker_free),
         cmocka_unit_test(heavy_work_lets_others_in_and_stops_between_bands),
         cmocka_unit_test(nothing_more_runs_once_cancelled),
