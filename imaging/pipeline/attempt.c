@@ -44,7 +44,7 @@ static double band_cost(const img_output_plan *output, double cost)
         return BAND_COST;
     const uint32_t middle = output->size.height / 2;
     return IMG_MAX(BAND_COST,
-                   2 * img_render_rows_cost(&output->chain, (img_range){ middle, middle + 1 }));
+                   8 * img_render_rows_cost(&output->chain, (img_range){ middle, middle + 1 }));
 }
 
 static double decode_cost(const img_flight *flight)
