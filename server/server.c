@@ -14,7 +14,8 @@
 enum {
     MAX_THREADS = 32,
     MAX_CONNECTIONS = 10000,
-    OTHER_FILES = 256, /* left for drivers, daemons and lingering sockets */
+    SOURCE_FILES = 4096, /* for downloads and their name look-ups, where the limit allows */
+    OTHER_FILES = 256,   /* left for drivers, daemons and lingering sockets */
     /* Bodies arrive in pieces of half a connection's memory, and large pieces are quicker. */
     LEAST_CONNECTION_MEMORY = 64 << 10,
     MOST_CONNECTION_MEMORY = 256 << 10,
@@ -67,7 +68,7 @@ static srv_params with_defaults(srv_params params)
 /* Raises the limit on open files, since the usual 1024 is less than a full queue. */
 static unsigned connection_limit(void)
 {
-    const rlim_t wanted = MAX_CONNECTIONS + OTHER_FILES;
+    const rlim_t wanted = MAX_CONNECTIONS + SOURCE_FILES + OTHER_FILES;
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) != 0 || files.rlim_cur >= wanted)
         return MAX_CONNECTIONS;
@@ -75,7 +76,8 @@ static unsigned connection_limit(void)
     const struct rlimit raised = { IMG_MIN(wanted, files.rlim_max), files.rlim_max };
     if (setrlimit(RLIMIT_NOFILE, &raised) == 0)
         files = raised;
-    return files.rlim_cur - IMG_MIN(OTHER_FILES, files.rlim_cur / 2);
+    const rlim_t room = files.rlim_cur - IMG_MIN(OTHER_FILES, files.rlim_cur / 2);
+    return IMG_MIN(room, MAX_CONNECTIONS);
 }
 
 /* A NUL would cut a path or a value short unseen. Left escaped, it is refused like any nonsense. */

@@ -374,6 +374,10 @@ static void judge_error(srv_transfer *transfer, CURLcode code)
 void srv_download_conclude(srv_transfer *transfer, CURLcode code)
 {
     const unsigned status = status_of(transfer->download);
+    if (transfer->waiting_since) /* so a piece of it was never stored */
+        srv_transfer_fail(
+            transfer, SRV_SOURCE_BUSY,
+            "the download ended while it waited for memory; try again, or raise memory");
     if (transfer->source.failure)
         return;
     if (code == CURLE_OK || status >= MHD_HTTP_MULTIPLE_CHOICES)

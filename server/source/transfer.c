@@ -18,7 +18,7 @@ static const struct {
     [SRV_SOURCE_TOO_LARGE] = { MHD_HTTP_UNPROCESSABLE_CONTENT, "source_too_large" },
     [SRV_SOURCE_CUT_SHORT] = { MHD_HTTP_BAD_GATEWAY, "source_cut_short" },
     [SRV_SOURCE_NOT_FOUND] = { MHD_HTTP_NOT_FOUND, "source_not_found" },
-    [SRV_SOURCE_BUSY] = { MHD_HTTP_SERVICE_UNAVAILABLE, "busy" },
+    [SRV_SOURCE_BUSY] = { MHD_HTTP_SERVICE_UNAVAILABLE, "source_busy" },
 };
 
 const char *srv_source_code(srv_source_failure failure)

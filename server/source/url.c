@@ -30,13 +30,13 @@ static bool is_one_of(char c, const char *set)
     return c && strchr(set, c);
 }
 
-/* Of the name or the bracketed address that `host` starts with, or 0. */
-static size_t name_length(const char *host, bool international)
+/* Of the name or the bracketed address that `host` starts with, or 0. Names are ASCII, since IDNA
+ * maps some characters to "/" and its kind, after the allow-list has seen them. */
+static size_t name_length(const char *host)
 {
     size_t length = 0;
     if (*host != '[') {
-        while (is_alphanumeric(host[length]) || is_one_of(host[length], "-._") ||
-               (international && host[length] & 0x80))
+        while (is_alphanumeric(host[length]) || is_one_of(host[length], "-._"))
             length++;
         return length;
     }
@@ -51,7 +51,7 @@ static size_t name_length(const char *host, bool international)
 
 static bool tidy_host(srv_url *url)
 {
-    char *port = url->host + name_length(url->host, true);
+    char *port = url->host + name_length(url->host);
     for (char *c = url->host; c < port; c++)
         *c = lower(*c);
     if (port == url->host || !*port)
@@ -80,7 +80,7 @@ static bool read_authority(srv_url *url, const char **text)
     *text = end + (*end == '/');
     if (is_http(url))
         return tidy_host(url);
-    return is_alphanumeric(*url->host) && !url->host[name_length(url->host, false)] && **text;
+    return is_alphanumeric(*url->host) && !url->host[name_length(url->host)] && **text;
 }
 
 bool srv_url_read(srv_url *url, const char *text)
@@ -199,7 +199,7 @@ static bool matches_host(img_text pattern, const srv_url *url, bool ends_there)
     if (!pattern.size)
         return ends_there || !*url->host;
 
-    const img_text name = { url->host, name_length(url->host, true) };
+    const img_text name = { url->host, name_length(url->host) };
     const char *port = url->scheme == SRV_HTTP ? ":80" : url->scheme == SRV_HTTPS ? ":443" : "";
     char with_port[SRV_MAX_HOST + sizeof ":443"];
     snprintf(with_port, sizeof with_port, "%s%s", url->host, url->host[name.size] ? "" : port);
@@ -257,6 +257,6 @@ bool srv_url_is_allowed(const srv_url *url, const char *allowed)
 
 bool srv_url_may_confide(const srv_url *from, const srv_url *to)
 {
-    const bool upgrade = to->scheme == SRV_HTTPS && !to->host[name_length(to->host, true)];
+    const bool upgrade = to->scheme == SRV_HTTPS && !to->host[name_length(to->host)];
     return strcmp(from->host, to->host) == 0 && (from->scheme == to->scheme || upgrade);
 }

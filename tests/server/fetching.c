@@ -151,8 +151,8 @@ static void a_request_that_holds_a_file_never_waits_for_another(void **state)
     const img_span large = self->base->padded;
     sourced_write(self, "large.jpg", large);
     origin_serve(self->near, (origin_page){ "/large", .body = large, .framing = ORIGIN_CHUNKED });
-    assert_problem(ask(self, "local:///large.jpg", "", large), 503, "busy", "memory");
-    assert_problem(ask(self, origin_url(self->near, "/large").text, "", large), 503, "busy",
+    assert_problem(ask(self, "local:///large.jpg", "", large), 503, "source_busy", "memory");
+    assert_problem(ask(self, origin_url(self->near, "/large").text, "", large), 503, "source_busy",
                    "memory");
     assert_body(ask(self, origin_url(self->near, "/a.jpg").text, "", large), self->base->jpeg);
 }

@@ -118,6 +118,7 @@ static void a_url_is_written_with_one_clear_host(void **state)
         "s3://a@b/key",
         "s3://../key",
         "s3://a:1/key",
+        "http://b.test\xef\xbc\x8f.a.test/",
     };
     for (size_t i = 0; i < IMG_COUNT(bad); i++) {
         if (srv_url_read(&(srv_url){ 0 }, bad[i]))
