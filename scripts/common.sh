@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(gcc libc6-dev make cmake pkg-config ocl-icd-opencl-dev pocl-opencl-icd libjpeg-dev
   libpng-dev liblcms2-dev libmicrohttpd-dev libjansson-dev libwebp-dev libavif-dev
   libdeflate-dev libheif-dev libtiff-dev libfreetype-dev fonts-dejavu-core libssl-dev
-  libcurl4-openssl-dev)
+  libcurl4-openssl-dev ca-certificates)
 
 as_root() {
   if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
@@ -28,6 +28,17 @@ need() {
   as_root apt-get update -qq >&2 </dev/null
   as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
+}
+
+# Debian 13 does not have it, and the tests do without.
+need_oclgrind() {
+  if command -v oclgrind >/dev/null || ! command -v apt-get >/dev/null; then return; fi
+  as_root apt-get update -qq >&2 </dev/null
+  if apt-get install --simulate oclgrind >/dev/null 2>&1; then
+    need oclgrind
+  else
+    echo "This system has no package of Oclgrind, so the kernels are not checked for races" >&2
+  fi
 }
 
 # Debian starts and enables the service as it installs nginx, but the tests run their own. An nginx
