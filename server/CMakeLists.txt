@@ -29,6 +29,7 @@ add_library(server STATIC
   http/intake.c
   http/linger.c
   http/listener.c
+  http/loop.c
   http/multipart.c
   http/problem.c
   http/reply.c

@@ -15,7 +15,7 @@ enum {
     MAX_THREADS = 32,
     MAX_CONNECTIONS = 10000,
     SOURCE_FILES = 4096, /* for downloads and their name look-ups, where the limit allows */
-    OTHER_FILES = 256,   /* left for drivers, daemons and lingering sockets */
+    OTHER_FILES = 384,   /* left for drivers, daemons and lingering sockets */
     /* Bodies arrive in pieces of half a connection's memory, and large pieces are quicker. */
     LEAST_CONNECTION_MEMORY = 64 << 10,
     MOST_CONNECTION_MEMORY = 256 << 10,
@@ -29,8 +29,8 @@ enum {
 struct srv_server {
     srv_service service;
     srv_listener *listener;
-    struct MHD_Daemon *daemons[MAX_THREADS];
-    unsigned daemon_count, next_daemon;
+    srv_gate gates[MAX_THREADS];
+    unsigned gate_count, next_gate;
 };
 
 /* One body may take three quarters of the memory for all, so that others can pass a slow one. */
@@ -92,8 +92,7 @@ static img_status start_daemons(srv_server *server, img_error *error)
 {
     srv_service *service = &server->service;
     const unsigned count = IMG_MIN(ce_worker_count(service->params.engine), MAX_THREADS);
-    const unsigned flags =
-        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME;
+    const unsigned flags = MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME;
     struct MHD_OptionItem sizes[] = {
         { MHD_OPTION_CONNECTION_LIMIT, img_div_up(connection_limit(), count), NULL },
         { MHD_OPTION_CONNECTION_MEMORY_LIMIT,
@@ -102,26 +101,26 @@ static img_status start_daemons(srv_server *server, img_error *error)
           NULL },
         { MHD_OPTION_END, 0, NULL },
     };
-    while (server->daemon_count < count) {
+    for (; server->gate_count < count; server->gate_count++) {
+        srv_gate *gate = &server->gates[server->gate_count];
         struct MHD_Daemon *daemon = MHD_start_daemon(
             flags, 0, NULL, NULL, srv_exchange_step, service, MHD_OPTION_ARRAY, sizes,
             MHD_OPTION_URI_LOG_CALLBACK, srv_exchange_open, service, MHD_OPTION_NOTIFY_COMPLETED,
-            srv_exchange_close, service, MHD_OPTION_NOTIFY_CONNECTION, srv_watch_connection,
-            service->watch, MHD_OPTION_UNESCAPE_CALLBACK, unescape, NULL, MHD_OPTION_END);
-        if (!daemon)
+            srv_exchange_close, service, MHD_OPTION_NOTIFY_CONNECTION, srv_watch_connection, gate,
+            MHD_OPTION_UNESCAPE_CALLBACK, unescape, NULL, MHD_OPTION_END);
+        *gate = (srv_gate){ service->watch, daemon ? srv_loop_create(daemon) : NULL };
+        if (!gate->loop)
             return img_fail(error, IMG_INTERNAL, "cannot start an HTTP thread: %s",
                             strerror(errno));
-        server->daemons[server->daemon_count++] = daemon;
     }
     return IMG_OK;
 }
 
-/* A daemon that is full closes the socket. */
-static void deal(void *user, int socket, const struct sockaddr *peer, socklen_t size)
+static void deal(void *user, int socket)
 {
     srv_server *server = user;
-    MHD_add_connection(server->daemons[server->next_daemon], socket, peer, size);
-    server->next_daemon = (server->next_daemon + 1) % server->daemon_count;
+    srv_loop_add(server->gates[server->next_gate].loop, socket);
+    server->next_gate = (server->next_gate + 1) % server->gate_count;
 }
 
 static img_status start_service(srv_service *service, img_error *error)
@@ -202,8 +201,8 @@ void srv_stop(srv_server **handle)
     srv_listener_destroy(&server->listener);
     if (service->watch)
         srv_watch_drain(service->watch, IMG_MIN(service->params.idle_seconds, DRAIN_SECONDS));
-    for (unsigned i = 0; i < server->daemon_count; i++)
-        MHD_stop_daemon(server->daemons[i]);
+    for (unsigned i = 0; i < server->gate_count; i++)
+        srv_loop_destroy(&server->gates[i].loop);
     stop_service(service);
     free(server);
     *handle = NULL;

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "server/http/endpoint.h"
@@ -114,12 +115,9 @@ static void *accept_connections(void *user)
     const srv_listener_params *params = &listener->params;
     bool warned = false;
     while (!atomic_load(&listener->stopping)) {
-        struct sockaddr_storage peer;
-        socklen_t size = sizeof peer;
-        const int fd = accept4(listener->socket, (struct sockaddr *)&peer, &size,
-                               SOCK_NONBLOCK | SOCK_CLOEXEC);
+        const int fd = accept4(listener->socket, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
         if (fd >= 0) {
-            params->accepted(params->user, fd, (struct sockaddr *)&peer, size);
+            params->accepted(params->user, fd);
         } else if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM) {
             if (params->log && !warned)
                 params->log(params->log_user, CE_LOG_WARNING,

@@ -2,8 +2,6 @@
 #ifndef SRV_LISTENER_H
 #define SRV_LISTENER_H
 
-#include <sys/socket.h>
-
 #include "imaging/error.h"
 
 typedef struct srv_listener srv_listener;
@@ -11,7 +9,7 @@ typedef struct srv_listener srv_listener;
 typedef struct {
     const char *listen; /* as in srv_params */
     /* Runs on the listener's thread, and owns the socket. */
-    void (*accepted)(void *user, int socket, const struct sockaddr *peer, socklen_t);
+    void (*accepted)(void *user, int socket);
     void *user;
     ce_log_fn *log; /* may be NULL */
     void *log_user;

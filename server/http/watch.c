@@ -22,6 +22,7 @@ enum {
 
 struct srv_client {
     srv_watch *watch;
+    srv_loop *loop;
     struct MHD_Connection *connection;
     int socket;
     _Atomic srv_fate fate;
@@ -70,7 +71,7 @@ static void resume(srv_client *client)
     client->suspension->client = NULL;
     client->suspension = NULL;
     client->watch->stats.suspended--;
-    MHD_resume_connection(client->connection);
+    srv_loop_resume(client->loop, client->connection);
 }
 
 /* A client that has only finished sending looks the same as one that has left, until it is sent
@@ -159,8 +160,9 @@ srv_watch_stats srv_watch_get_stats(srv_watch *watch)
     return stats;
 }
 
-static srv_client *add_client(srv_watch *watch, struct MHD_Connection *connection)
+static srv_client *add_client(const srv_gate *gate, struct MHD_Connection *connection)
 {
+    srv_watch *watch = gate->watch;
     const int socket =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     srv_client *client = malloc(sizeof *client);
@@ -168,7 +170,11 @@ static srv_client *add_client(srv_watch *watch, struct MHD_Connection *connectio
         shutdown(socket, SHUT_RDWR);
         return NULL;
     }
-    *client = (srv_client){ watch, connection, socket, .deadline = ce_now() + watch->params.idle,
+    *client = (srv_client){ watch,
+                            gate->loop,
+                            connection,
+                            socket,
+                            .deadline = ce_now() + watch->params.idle,
                             .link = &watch->clients };
     pthread_mutex_lock(&watch->lock);
     if ((client->next = watch->clients))
@@ -179,8 +185,9 @@ static srv_client *add_client(srv_watch *watch, struct MHD_Connection *connectio
     return client;
 }
 
-static void remove_client(srv_watch *watch, srv_client *client)
+static void remove_client(srv_client *client)
 {
+    srv_watch *watch = client->watch;
     pthread_mutex_lock(&watch->lock);
     if ((*client->link = client->next))
         client->next->link = client->link;
@@ -189,13 +196,13 @@ static void remove_client(srv_watch *watch, srv_client *client)
     free(client);
 }
 
-void srv_watch_connection(void *watch, struct MHD_Connection *connection, void **context,
+void srv_watch_connection(void *gate, struct MHD_Connection *connection, void **context,
                           enum MHD_ConnectionNotificationCode event)
 {
     if (event == MHD_CONNECTION_NOTIFY_STARTED)
-        *context = add_client(watch, connection);
+        *context = add_client(gate, connection);
     else if (*context)
-        remove_client(watch, *context);
+        remove_client(*context);
 }
 
 srv_client *srv_client_of(struct MHD_Connection *connection)

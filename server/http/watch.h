@@ -8,6 +8,7 @@
 #include <stdbool.h>
 
 #include "server/http/intake.h"
+#include "server/http/loop.h"
 
 typedef struct srv_watch srv_watch;
 typedef struct srv_client srv_client; /* one connection */
@@ -26,8 +27,14 @@ srv_watch *srv_watch_create(const srv_watch_params *); /* NULL if it cannot have
 void srv_watch_destroy(srv_watch **);                  /* waits until no request is open */
 srv_watch_stats srv_watch_get_stats(srv_watch *);
 
-/* libmicrohttpd's MHD_OPTION_NOTIFY_CONNECTION, for an srv_watch. */
-void srv_watch_connection(void *watch, struct MHD_Connection *, void **context,
+/* Where connections come in: there is one for each daemon. */
+typedef struct {
+    srv_watch *watch;
+    srv_loop *loop;
+} srv_gate;
+
+/* libmicrohttpd's MHD_OPTION_NOTIFY_CONNECTION, for an srv_gate. */
+void srv_watch_connection(void *gate, struct MHD_Connection *, void **context,
                           enum MHD_ConnectionNotificationCode);
 srv_client *srv_client_of(struct MHD_Connection *); /* NULL if memory ran out */
 int srv_client_socket(const srv_client *);

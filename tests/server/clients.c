@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "server/request.h"
 #include "tests/server/fixture.h"
 
 #define LEFT "imgcl_http_responses_total{status=\"499\""
@@ -162,6 +163,53 @@ static void requests_that_wait_for_memory_count_against_the_queue(void **state)
         assert_body(client_read(sockets[i]), self->resized);
 }
 
+typedef struct {
+    srv_api api;
+    sem_t entered, released;
+} turnstile;
+
+/* Holds up the HTTP thread itself. */
+static const srv_route *wait_at_turnstile(srv_request *request, const char *path)
+{
+    turnstile *stile = (turnstile *)request->api;
+    sem_post(&stile->entered);
+    sem_wait(&stile->released);
+    request->reply = srv_reply_text(200, "text/plain", strdup(path));
+    return NULL;
+}
+
+static void assert_healthy_soon(int socket)
+{
+    assert_int_equal(poll(&(struct pollfd){ socket, .events = POLLIN }, 1, 30000), 1);
+    assert_text(client_read(socket), "ok");
+}
+
+/* libmicrohttpd collects 128 events at a time. */
+static void a_burst_that_exactly_fills_a_batch_of_events_is_answered(void **state)
+{
+    static turnstile stile = { .api.find = wait_at_turnstile };
+    sem_init(&stile.entered, 0, 0);
+    sem_init(&stile.released, 0, 0);
+    fixture *self = fixture_serve(state, (srv_params){ .dialect = &stile.api });
+    int burst[128 * FIXTURE_WORKERS];
+    for (size_t i = 0; i < IMG_COUNT(burst); i++) {
+        client_send_head(burst[i] = client_connect(self->address), "GET /healthz", "");
+        assert_healthy_soon(burst[i]);
+    }
+    for (size_t i = 0; i < FIXTURE_WORKERS; i++) {
+        client_send_head(fixture_connect(self), "GET /wait", "");
+        sem_wait(&stile.entered);
+    }
+    for (size_t i = 0; i < IMG_COUNT(burst); i++)
+        client_send_head(burst[i], "GET /healthz", "");
+    for (size_t i = 0; i < FIXTURE_WORKERS; i++)
+        sem_post(&stile.released);
+    for (size_t i = 0; i < IMG_COUNT(burst); i++) {
+        assert_healthy_soon(burst[i]);
+        close(burst[i]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -173,6 +221,7 @@ int main(void)
         fixture_test(silent_and_trickling_clients_are_told_and_dropped),
         fixture_test(a_stalled_upload_gives_way_when_others_wait),
         fixture_test(requests_that_wait_for_memory_count_against_the_queue),
+        fixture_test(a_burst_that_exactly_fills_a_batch_of_events_is_answered),
     };
     return cmocka_run_group_tests(tests, fixture_create, fixture_destroy);
 }
