@@ -47,7 +47,7 @@ typedef struct {
     unsigned api;                               /* a CLI_API_ */
     const char *imaginary[CLI_IMAGINARY_FLAGS]; /* its own flags: see imaginary.c */
     double timeout;
-    bool no_web, no_access_log;
+    bool no_web, no_access_log, no_coalescing;
     uint64_t workers, memory, device_memory, max_body, max_pixels, max_frames, max_outputs, queue;
 
     const char *source_root, *source_allow, *source_addresses, *source_redirects;
@@ -55,7 +55,6 @@ typedef struct {
     const char *signing_keys, *max_age;
     uint64_t source_max_size, cache;
     double source_timeout, cache_ttl;
-    bool no_coalescing;
 } cli_values;
 
 typedef struct {

@@ -10,9 +10,9 @@ img_status srv_order_begin(srv_request *, img_error *);
 /* After it: sets the request's `recipe`, `file`, `zip` and `negotiated`. */
 img_status srv_order_finish(srv_request *, img_error *);
 
-/* For a route with parameters of its own and no body: an srv_field_fn that adds to the request's
- * `options`, and then what sets the same as above but `file`. */
-img_status srv_order_set(void *request, const char *name, const char *value, img_error *);
+/* For a route with parameters of its own and no body: an srv_field_fn that adds to the `options`
+ * of `user`, the request, and then what sets the same as above but `file`. */
+img_status srv_order_set(void *user, const char *name, const char *value, img_error *);
 img_status srv_order_finish_bodiless(srv_request *, img_error *);
 
 #endif

@@ -85,7 +85,7 @@ bool srv_base64url_decode(img_span text, uint8_t *out, size_t *size)
     unsigned bits = 0, count = 0;
     *size = 0;
     for (size_t i = 0; i < text.size; i++) {
-        const char *digit = memchr(base64url, text.data[i], 64);
+        const char *digit = text.data[i] ? strchr(base64url, text.data[i]) : NULL;
         if (!digit)
             return false;
         bits = (bits & 0xff) << 6 | (unsigned)(digit - base64url);

@@ -77,7 +77,7 @@ static bool make_room(srv_store *store, size_t cost)
     }
     if (store->bytes + cost > store->size)
         return false;
-    const size_t bytes = store->bytes += cost;
+    const size_t bytes = atomic_fetch_add(&store->bytes, cost) + cost;
     store->stats.bytes_peak = IMG_MAX(store->stats.bytes_peak, bytes);
     return true;
 }

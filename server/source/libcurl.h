@@ -1,4 +1,4 @@
-/* libcurl, loaded when it is first needed: it brings some 30 libraries, and linking them would slow
+/* libcurl, loaded when it is first needed: it brings many libraries, and linking them would slow
  * the start of every command. */
 #ifndef SRV_SOURCE_LIBCURL_H
 #define SRV_SOURCE_LIBCURL_H
@@ -7,12 +7,25 @@
 
 #include "server/source/network.h"
 
-#define SRV_CURL_FUNCTIONS(X)                                                                    \
-    X(global_init)                                                                               \
-    X(global_cleanup) X(easy_init) X(easy_setopt) X(easy_getinfo) X(easy_pause) X(easy_strerror) \
-        X(easy_cleanup) X(slist_append) X(slist_free_all) X(multi_init) X(multi_setopt)          \
-            X(multi_add_handle) X(multi_remove_handle) X(multi_socket_action) X(multi_timeout)   \
-                X(multi_info_read) X(multi_cleanup)
+#define SRV_CURL_FUNCTIONS(X) \
+    X(global_init)            \
+    X(global_cleanup)         \
+    X(easy_init)              \
+    X(easy_setopt)            \
+    X(easy_getinfo)           \
+    X(easy_pause)             \
+    X(easy_strerror)          \
+    X(easy_cleanup)           \
+    X(slist_append)           \
+    X(slist_free_all)         \
+    X(multi_init)             \
+    X(multi_setopt)           \
+    X(multi_add_handle)       \
+    X(multi_remove_handle)    \
+    X(multi_socket_action)    \
+    X(multi_timeout)          \
+    X(multi_info_read)        \
+    X(multi_cleanup)
 
 typedef struct {
 #define SRV_CURL_POINTER(name) __typeof__(curl_##name) *(name);

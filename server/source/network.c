@@ -12,7 +12,7 @@
 enum { EVENTS_A_TURN = 64, IDLE_CONNECTIONS = 128 };
 
 /* It is never unloaded, since a look-up that was given up may still be running in it. */
-static img_status load(srv_libcurl *curl, img_error *error)
+static bool load(srv_libcurl *curl, img_error *error)
 {
     void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
     bool complete = library;
@@ -20,11 +20,11 @@ static img_status load(srv_libcurl *curl, img_error *error)
     complete = complete && (curl->name = (__typeof__(curl->name))dlsym(library, "curl_" #name));
     SRV_CURL_FUNCTIONS(FIND)
 #undef FIND
-    if (!complete)
-        return img_fail(error, IMG_UNSUPPORTED, "HTTP and S3 sources need libcurl: %s", dlerror());
-    if (curl->global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
-        return img_fail(error, IMG_INTERNAL, "libcurl cannot start");
-    return IMG_OK;
+    if (complete && curl->global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK)
+        return true;
+    img_fail(error, IMG_UNSUPPORTED, "HTTP and S3 sources need libcurl: %s",
+             complete ? "it cannot start" : dlerror());
+    return false;
 }
 
 /* A socket that cannot be watched leaves its download to time out. An error would end them all. */
@@ -63,7 +63,7 @@ img_status srv_network_create(srv_network **out, int wake, img_error *error)
 {
     srv_libcurl curl;
     *out = NULL;
-    if (load(&curl, error))
+    if (!load(&curl, error))
         return error->status;
     if (!(*out = malloc(sizeof **out))) {
         curl.global_cleanup();

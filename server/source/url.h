@@ -23,8 +23,8 @@ typedef struct {
 /* Strict about the host, so that libcurl cannot find another one in what srv_url_write writes. */
 bool srv_url_read(srv_url *, const char *text);
 
-/* An HTTP URL, with what may not be sent as it is percent-encoded. `url` is an srv_url. */
-void srv_url_write(FILE *, void *url);
+/* An HTTP URL, with what may not be sent as it is percent-encoded. `user` is an srv_url. */
+void srv_url_write(FILE *, void *user);
 
 /* Percent-encodes all but letters, digits, "-._~" and what is in `kept`. */
 void srv_write_escaped(FILE *, const char *bytes, size_t size, const char *kept);

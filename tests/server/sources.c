@@ -224,7 +224,8 @@ static void fetches_wait_for_memory_and_stay_within_it(void **state)
     fixture_await_metric(base, UPLOAD_BYTES, base->padded.size);
 
     /* In each framing a large file, and a small one that arrives whole while it waits its turn. */
-    int sockets[7] = { sourced_send(self, "large.jpg", "") };
+    enum { STAYING = 7 };
+    int sockets[STAYING] = { sourced_send(self, "large.jpg", "") };
     for (unsigned i = 1; i < IMG_COUNT(sockets); i++) {
         const char path[] = { '/', (char)('0' + i), '\0' };
         fixture_await_metric(base, "imgcl_uploads_waiting", i);
@@ -234,10 +235,10 @@ static void fetches_wait_for_memory_and_stay_within_it(void **state)
     }
     sourced_send(self, "large.jpg", "");
     sourced_send(self, origin_url(self->near, "/2").text, "");
-    fixture_await_metric(base, "imgcl_uploads_waiting", IMG_COUNT(sockets) + 2);
+    fixture_await_metric(base, "imgcl_uploads_waiting", STAYING + 2);
     close(base->sockets[--base->socket_count]);
     close(base->sockets[--base->socket_count]);
-    fixture_await_metric(base, "imgcl_uploads_waiting", IMG_COUNT(sockets));
+    fixture_await_metric(base, "imgcl_uploads_waiting", STAYING);
     for (size_t part = 0, sent = 0; part < 4; part++) {
         const size_t end = base->padded.size * (part + 1) / 4;
         poll(NULL, 0, 400);
