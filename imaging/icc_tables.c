@@ -242,7 +242,7 @@ static void write_utf8(char *out, size_t size, const wchar_t *text)
 {
     size_t used = 0;
     for (; *text; text++) {
-        uint32_t code = *text < 0 ? (uint8_t)*text : (uint32_t)*text;
+        uint32_t code = (int32_t)*text < 0 ? (uint8_t)*text : (uint32_t)*text;
         if (code >> 10 == 0xD800 >> 10 && text[1] >> 10 == 0xDC00 >> 10)
             code = 0x10000 + ((code & 1023) << 10 | (*++text & 1023));
         if ((code >= 0xD800 && code < 0xE000) || code > 0x10FFFF)

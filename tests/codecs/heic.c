@@ -48,6 +48,36 @@ static void public_files_are_read(void **state)
     test_each_image("heic/*.hei?", compare_with_libheif, NULL);
 }
 
+/* 64 x 64 pixels of Y 128, Cb 107 and Cr 65. Its stream says BT.601 in full range, and its colr box
+ * BT.709 in limited range. */
+static const char video_green[] =
+    "\0\0\0\34ftypheic\0\0\0\0mif\61heicmiaf\0\0\1Emeta\0\0\0\0\0\0\0\41hdlr\0\0\0\0\0\0\0\0pict"
+    "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\16pitm\0\0\0\0\0\1\0\0\0\42iloc\0\0\0\0D\100\0\1\0\1\0\0\0"
+    "\0\1i\0\1\0\0\0\0\0\0\0\32\0\0\0\43iinf\0\0\0\0\0\1\0\0\0\25infe\2\0\0\0\0\1\0\0hvc\61\0\0\0"
+    "\0\305iprp\0\0\0\247ipco\0\0\0xhvcC\1\3p\0\0\0\0\0\0\0\0\0\36\360\0\374\375\370\370\0\0\17\3"
+    "\40\0\1\0\30\100\1\14\1\377\377\3p\0\0\3\0\220\0\0\3\0\0\3\0\36\272\2\100\41\0\1\0\53B\1\1\3"
+    "p\0\0\3\0\220\0\0\3\0\0\3\0\36\240\40\201\5\226\352I\51\256n\4\4\14\10\0\0\3\0\10\0\0\3\0\10"
+    "\100\42\0\1\0\7D\1\301r\260\42\100\0\0\0\24ispe\0\0\0\0\0\0\0\100\0\0\0\100\0\0\0\23colrnclx"
+    "\0\1\0\15\0\1\0\0\0\0\26ipma\0\0\0\0\0\0\0\1\0\1\3\201\2\3\0\0\0\42mdat\0\0\0\26\50\1\257\6"
+    "\70\133W\377\377\376\306\337\377\377\221\373\220\374BR\63\360";
+
+static void assert_color(img_span file, uint32_t wanted)
+{
+    const img_image got = test_decode(file);
+    test_assert_pixel_near(&got, 9, 9, wanted, 2);
+    free(got.data);
+}
+
+static void the_matrix_and_the_range_are_applied_once(void **state)
+{
+    (void)state;
+    assert_color(TEST_BYTES(video_green), 0x11A856FF);
+    uint8_t unboxed[sizeof video_green - 1];
+    memcpy(unboxed, video_green, sizeof unboxed);
+    *(char *)memmem(unboxed, sizeof unboxed, "colr", 4) = 'x';
+    assert_color((img_span){ unboxed, sizeof unboxed }, 0x28B45BFF);
+}
+
 static void a_file_with_no_picture_is_damaged(void **state)
 {
     (void)state;
@@ -163,6 +193,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(public_files_are_read),
+        cmocka_unit_test(the_matrix_and_the_range_are_applied_once),
         cmocka_unit_test(a_file_with_no_picture_is_damaged),
         cmocka_unit_test(sizes_inside_the_items_are_found),
         cmocka_unit_test(an_item_in_a_missing_box_claims_nothing),

@@ -15,6 +15,7 @@ typedef struct {
     struct heif_image_handle *handle;
     img_heif_item item;
     img_bytes copy; /* of the file, if libheif is to read a changed one */
+    bool recoded;   /* libheif gives BT.601 in full range, whatever the file has */
 } reader;
 
 /* Loads the plugins, which stay until the process ends. */
@@ -169,8 +170,8 @@ static void read_matrix(img_coded_picture *picture, const reader *in,
 {
     struct heif_color_profile_nclx *codes = NULL;
     picture->matrix = IMG_MATRIX_BT601;
-    if (heif_image_handle_get_nclx_color_profile(in->handle, &codes).code &&
-        heif_image_get_nclx_color_profile(image, &codes).code)
+    if (in->recoded || (heif_image_handle_get_nclx_color_profile(in->handle, &codes).code &&
+                        heif_image_get_nclx_color_profile(image, &codes).code))
         return;
     picture->matrix = codes->matrix_coefficients;
     picture->limited_range = !codes->full_range_flag;
@@ -204,6 +205,20 @@ static img_status convert(const reader *in, const struct heif_image *image, cons
     return img_coded_picture_convert(&picture, in->item.crop, out, error);
 }
 
+/* From 1.21 libheif changes the matrix and the range unless it is told not to, which older headers
+ * cannot do. The library may be newer than they are. */
+static void ask_for_coded_samples(reader *in, struct heif_decoding_options *options)
+{
+    options->ignore_transformations = true;
+    in->recoded = heif_get_version_number() >= LIBHEIF_MAKE_VERSION(1, 21, 0);
+#if LIBHEIF_HAVE_VERSION(1, 23, 6)
+    if (options->version >= 10) {
+        options->output_image_nclx_profile_passthrough = true;
+        in->recoded = false;
+    }
+#endif
+}
+
 img_status img_heic_decode(const img_probe *probe, const img_image *out, img_error *error)
 {
     /* libheif 1.15 crops and turns alpha even when it is told not to. */
@@ -217,7 +232,7 @@ img_status img_heic_decode(const img_probe *probe, const img_image *out, img_err
     struct heif_decoding_options *options = heif_decoding_options_alloc();
     img_status status = options ? open_file(&in, probe->file, error) : img_fail_no_memory(error);
     if (options && !status) {
-        options->ignore_transformations = true;
+        ask_for_coded_samples(&in, options);
         img_clear_aligned_memory(true);
         const struct heif_error cause = heif_decode_image(
             in.handle, &image, heif_colorspace_undefined, heif_chroma_undefined, options);
