@@ -96,10 +96,48 @@ ce_status ce_candidate_describe(ce_candidate *device, ce_error *error)
     return CE_OK;
 }
 
-static ce_status survey_platform(ce_survey *found, cl_platform_id platform, ce_error *error)
+/* Drivers also list devices that cannot run the engine's programs, such as those of Mesa's Clover.
+ * One of them would fail every build, and so take the good devices with it. */
+static ce_status check_fitness(const ce_device_info *info, ce_error *error)
+{
+    static const struct {
+        cl_device_info name;
+        const char *otherwise;
+    } needs[] = {
+        { CL_DEVICE_AVAILABLE, "is not available" },
+        { CL_DEVICE_COMPILER_AVAILABLE, "has no compiler" },
+    };
+    for (size_t i = 0; i < sizeof needs / sizeof *needs; i++) {
+        cl_bool has;
+        if (CE_CALL(error, clGetDeviceInfo, info->id, needs[i].name, sizeof has, &has, NULL))
+            return error->status;
+        if (!has)
+            return CE_FAIL(error, CE_DEVICE, "%s %s", info->name, needs[i].otherwise);
+    }
+    char version[LONGEST_NAME];
+    if (CE_CALL(error, clGetDeviceInfo, info->id, CL_DEVICE_VERSION, sizeof version, version, NULL))
+        return error->status;
+    if (strverscmp(version, "OpenCL 1.2") < 0)
+        return CE_FAIL(error, CE_DEVICE, "%s has only %.40s, and 1.2 is needed", info->name,
+                       version);
+    return CE_OK;
+}
+
+static void survey_device(const ce_engine *engine, ce_survey *found, ce_candidate device)
+{
+    if (ce_candidate_describe(&device, &found->skipped) ||
+        check_fitness(&device.info, &found->skipped))
+        ce_log(engine, CE_LOG_WARNING, "skipping a device of %s: %s", device.info.platform,
+               found->skipped.text);
+    else
+        found->all[found->count++] = device;
+}
+
+static ce_status survey_platform(const ce_engine *engine, ce_survey *found, cl_platform_id platform,
+                                 ce_error *error)
 {
     char name[LONGEST_NAME];
-    ce_status status =
+    const ce_status status =
         CE_CALL(error, clGetPlatformInfo, platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
     if (status)
         return status;
@@ -110,15 +148,12 @@ static ce_status survey_platform(ce_survey *found, cl_platform_id platform, ce_e
     const cl_int code = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, CE_MAX_DEVICES, ids, &count);
     if (code)
         return code == CL_DEVICE_NOT_FOUND ? CE_OK : ce_check(error, "clGetDeviceIDs", code);
-    for (cl_uint i = 0; i < count && found->count < CE_MAX_DEVICES && !status; i++) {
-        ce_candidate *device = &found->all[found->count];
-        *device =
-            (ce_candidate){ platform, .info = { .id = ids[i], .system_index = found->count } };
-        ce_copy_trimmed(device->info.platform, sizeof device->info.platform, name);
-        status = ce_candidate_describe(device, error);
-        found->count += !status;
+    for (cl_uint i = 0; i < CE_MIN(count, CE_MAX_DEVICES) && found->count < CE_MAX_DEVICES; i++) {
+        ce_candidate device = { platform, .info = { .id = ids[i], .system_index = found->count } };
+        ce_copy_trimmed(device.info.platform, sizeof device.info.platform, name);
+        survey_device(engine, found, device);
     }
-    return status;
+    return CE_OK;
 }
 
 static bool has_nvidia_driver(void)
@@ -140,7 +175,7 @@ ce_status ce_survey_machine(const ce_engine *engine, ce_survey *found, ce_error 
     if (code && code != CL_PLATFORM_NOT_FOUND_KHR)
         return ce_check(error, "clGetPlatformIDs", code);
     for (cl_uint i = 0; i < CE_MIN(count, MAX_PLATFORMS); i++) {
-        if (survey_platform(found, platforms[i], &found->skipped))
+        if (survey_platform(engine, found, platforms[i], &found->skipped))
             ce_log(engine, CE_LOG_WARNING, "skipping OpenCL platform %u: %s", i,
                    found->skipped.text);
     }

@@ -15,7 +15,7 @@ typedef struct {
     ce_candidate all[CE_MAX_DEVICES];
     unsigned count;
     bool has_nvidia;
-    ce_error skipped; /* why a platform, or the rest of its devices, was left out */
+    ce_error skipped; /* why a platform or a device was left out */
     ce_mask chosen;
     ce_mask divided, parts; /* parts are sub-devices, and come after the whole ones */
 } ce_survey;

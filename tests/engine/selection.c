@@ -227,6 +227,23 @@ static void an_unlisted_nvidia_gpu_is_pointed_out_beside_a_cpu(void **state)
     ce_engine_destroy(&engine);
 }
 
+static void a_device_older_than_1_2_is_left_out_and_the_others_work(void **state)
+{
+    (void)state;
+    ce_engine *engine = open_engine((ce_engine_params){ 0 });
+    const unsigned all = ce_device_count(engine);
+    shim.outdated = ce_device(engine, 0)->id;
+    ce_engine_destroy(&engine);
+
+    log_book book = { .level = CE_LOG_WARNING };
+    engine = open_engine((ce_engine_params){ .log = write_down, .log_user = &book });
+    const void *outdated = atomic_exchange(&shim.outdated, NULL);
+    assert_int_equal(ce_device_count(engine), all - 1);
+    assert_ptr_not_equal(ce_device(engine, 0)->id, outdated);
+    assert_mentions(book.text, "has only OpenCL 1.1");
+    ce_engine_destroy(&engine);
+}
+
 int main(void)
 {
     rig_want_two_devices();
@@ -240,6 +257,7 @@ int main(void)
         cmocka_unit_test(a_hundred_engines_leave_nothing_behind),
         cmocka_unit_test(without_a_driver_the_messages_say_what_to_install),
         cmocka_unit_test(an_unlisted_nvidia_gpu_is_pointed_out_beside_a_cpu),
+        cmocka_unit_test(a_device_older_than_1_2_is_left_out_and_the_others_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

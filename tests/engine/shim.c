@@ -223,6 +223,8 @@ WRAPS(cl_int, clGetDeviceInfo, cl_device_id id, cl_device_info name, size_t size
     const cl_int code = __real_clGetDeviceInfo(id, name, size, value, written);
     if (name == CL_DEVICE_MAX_MEM_ALLOC_SIZE && shim.allocation)
         *(cl_ulong *)value = shim.allocation;
+    if (name == CL_DEVICE_VERSION && id == shim.outdated)
+        memcpy(value, "OpenCL 1.1 Mesa", sizeof "OpenCL 1.1 Mesa");
     if (name == CL_DRIVER_VERSION && shim.other_driver)
         *(char *)value = 'x';
     return code;

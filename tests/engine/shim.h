@@ -20,6 +20,7 @@ typedef struct {
     atomic_bool no_platforms;    /* as without any driver */
     enum { SHIM_AS_IT_IS, SHIM_WITH_NVIDIA, SHIM_WITHOUT_NVIDIA } machine;
     atomic_bool other_driver; /* devices report another version */
+    _Atomic(void *) outdated; /* the id of a device that reports OpenCL 1.1 */
     atomic_size_t allocation; /* if set, what devices report as their largest */
 } shim_controls;
 
