@@ -113,7 +113,7 @@ bool cli_imaginary_has_flag(const char *spelled)
 static img_status set(cli_values *values, flag_id id, const char *spelled, const char *text,
                       img_error *error)
 {
-    srv_imaginary_switch on;
+    srv_imaginary_switch on = { .on = true };
     double number;
     if (flags[id].type == SWITCH && !srv_imaginary_read_switch(text, &on))
         return img_fail(error, IMG_BAD_OPTION, "%s takes true or false, not '%s'", spelled, text);
@@ -123,7 +123,7 @@ static img_status set(cli_values *values, flag_id id, const char *spelled, const
         return img_fail(error, IMG_BAD_OPTION, "%s takes a %snumber from %.0f to %.0f, not '%s'",
                         spelled, flags[id].type == WHOLE ? "whole " : "", flags[id].min,
                         flags[id].max, text);
-    values->imaginary[id] = *text && (flags[id].type != SWITCH || on.on) ? text : NULL;
+    values->imaginary[id] = *text && on.on ? text : NULL;
     return IMG_OK;
 }
 

@@ -22,7 +22,7 @@ const char *srv_imaginary_query_find(const srv_imaginary_query *, const char *na
 /* The same, but an empty value is none too. */
 const char *srv_imaginary_query_get(const srv_imaginary_query *, const char *name);
 
-/* What a signature covers after the path: every pair but `sign`. For srv_text_written_by. */
-void srv_imaginary_query_write(FILE *, void *query);
+/* What a signature covers after the path: every pair but `sign`. `user` is the query. */
+void srv_imaginary_query_write(FILE *, void *user);
 
 #endif

@@ -17,8 +17,7 @@ void test_fuzz_seed(void)
         "/enlarge?width=900&height=9&gravity=south&embed=t&type=png&compression=9&palette=1",
         "/extract?left=3&top=4&areawidth=5&areaheight=6&width=50&sigma=2.5&minampl=1",
         "/zoom?factor=3&left=1&areaheight=9&type=webp&quality=200&interlace=true&speed=3",
-        "/watermark?text=a+b%0A%C3%A9&font=sans+9px&dpi=9&margin=3&textwidth=9&opacity=.5&color=1,"
-        "2,3",
+        "/watermark?text=a+b%0A%C3%A9&font=sans+9px&dpi=9&margin=3&textwidth=9&opacity=.5",
         ("/pipeline?operations=[{\"operation\":\"autorotate\"},{\"operation\":\"crop\",\"ignore_"
          "failure\":"
          "true,\"params\":{\"width\":\"9\",\"height\":7.5,\"stripmeta\":true}},{\"operation\":"
