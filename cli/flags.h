@@ -35,9 +35,8 @@ typedef struct {
 typedef struct {
     const char *output, *files_from, *report, *trace, *with, *recipe, *preset;
     cli_shard shard;
-    bool skip_existing;
     double seconds;
-    bool rank, probe_limits;
+    bool skip_existing, rank, probe_limits;
     uint64_t concurrency;
     bool json, kernels, verbose, help;
 
