@@ -22,6 +22,7 @@ typedef struct {
     enum { OPENED, ADMITTING, RECEIVING } phase;
     srv_watch_stats load; /* when it was opened */
     uint64_t announced;   /* a chunked body announces nothing */
+    bool framed_twice;    /* a proxy may disagree on where it ends, so nothing may follow it */
     srv_visit visit;
     char target[];
 } exchange;
@@ -31,7 +32,7 @@ typedef struct {
 static enum MHD_Result send_reply(exchange *self, srv_reply *reply)
 {
     const srv_request *request = &self->request;
-    if (srv_client_begin_reply(self->client).draining)
+    if (srv_client_begin_reply(self->client).draining || self->framed_twice)
         srv_reply_add_header(reply, MHD_HTTP_HEADER_CONNECTION, "close");
     if (reply->status == MHD_HTTP_SERVICE_UNAVAILABLE)
         srv_reply_add_header(reply, MHD_HTTP_HEADER_RETRY_AFTER, "1");
@@ -176,6 +177,7 @@ static bool read_framing(exchange *self)
     const char *encoding = srv_request_header(request, MHD_HTTP_HEADER_TRANSFER_ENCODING);
     const char *length = srv_request_header(request, MHD_HTTP_HEADER_CONTENT_LENGTH);
     self->announced = length && !encoding ? strtoull(length, NULL, 10) : 0;
+    self->framed_twice = length && encoding;
     if (encoding && strcasecmp(encoding, "chunked") != 0)
         srv_request_refuse(request,
                            srv_problem_make(MHD_HTTP_NOT_IMPLEMENTED, "bad_transfer_encoding",
@@ -255,7 +257,7 @@ void *srv_exchange_open(void *user, const char *target, struct MHD_Connection *c
     *self = (exchange){
         .request = { service, .target = self->target, .connection = connection, .references = 1 },
         .client = client,
-        .load = srv_client_open(client),
+        .load = srv_client_open(client, self),
         .visit.start = ce_now(),
     };
     self->request.upload = (srv_spool){ service->intake, service->params.engine,
@@ -318,4 +320,15 @@ void srv_exchange_close(void *service, struct MHD_Connection *connection, void *
     srv_client_end_reply(self->client);
     srv_request_release(&self->request);
     *state = NULL;
+}
+
+/* After some errors of its own, libmicrohttpd drops a connection and never ends its request. */
+void srv_exchange_connection(void *gate, struct MHD_Connection *connection, void **client,
+                             enum MHD_ConnectionNotificationCode event)
+{
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED && *client) {
+        void *forgotten = srv_client_exchange(*client);
+        srv_exchange_close(NULL, connection, &forgotten, MHD_REQUEST_TERMINATED_WITH_ERROR);
+    }
+    srv_watch_connection(gate, connection, client, event);
 }

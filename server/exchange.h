@@ -13,4 +13,8 @@ enum MHD_Result srv_exchange_step(void *service, struct MHD_Connection *, const 
 void srv_exchange_close(void *service, struct MHD_Connection *, void **state,
                         enum MHD_RequestTerminationCode);
 
+/* MHD_OPTION_NOTIFY_CONNECTION, for an srv_gate. */
+void srv_exchange_connection(void *gate, struct MHD_Connection *, void **client,
+                             enum MHD_ConnectionNotificationCode);
+
 #endif

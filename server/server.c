@@ -106,8 +106,8 @@ static img_status start_daemons(srv_server *server, img_error *error)
         struct MHD_Daemon *daemon = MHD_start_daemon(
             flags, 0, NULL, NULL, srv_exchange_step, service, MHD_OPTION_ARRAY, sizes,
             MHD_OPTION_URI_LOG_CALLBACK, srv_exchange_open, service, MHD_OPTION_NOTIFY_COMPLETED,
-            srv_exchange_close, service, MHD_OPTION_NOTIFY_CONNECTION, srv_watch_connection, gate,
-            MHD_OPTION_UNESCAPE_CALLBACK, unescape, NULL, MHD_OPTION_END);
+            srv_exchange_close, service, MHD_OPTION_NOTIFY_CONNECTION, srv_exchange_connection,
+            gate, MHD_OPTION_UNESCAPE_CALLBACK, unescape, NULL, MHD_OPTION_END);
         *gate = (srv_gate){ service->watch, daemon ? srv_loop_create(daemon) : NULL };
         if (!gate->loop)
             return img_fail(error, IMG_INTERNAL, "cannot start an HTTP thread: %s",

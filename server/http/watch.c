@@ -25,6 +25,7 @@ struct srv_client {
     srv_loop *loop;
     struct MHD_Connection *connection;
     int socket;
+    void *exchange; /* its HTTP thread's own */
     _Atomic srv_fate fate;
     _Atomic double stalled_at; /* 0 unless it is uploading */
 
@@ -220,9 +221,15 @@ srv_fate srv_client_fate(const srv_client *client)
     return client->fate;
 }
 
-srv_watch_stats srv_client_open(srv_client *client)
+void *srv_client_exchange(const srv_client *client)
+{
+    return client->exchange;
+}
+
+srv_watch_stats srv_client_open(srv_client *client, void *exchange)
 {
     srv_watch *watch = client->watch;
+    client->exchange = exchange;
     pthread_mutex_lock(&watch->lock);
     const srv_watch_stats before = watch->stats;
     watch->stats.open++;
@@ -261,6 +268,7 @@ srv_watch_stats srv_client_begin_reply(srv_client *client)
 void srv_client_end_reply(srv_client *client)
 {
     srv_watch *watch = client->watch;
+    client->exchange = NULL;
     pthread_mutex_lock(&watch->lock);
     client->deadline = ce_now() + watch->params.idle;
     client->stalled_at = 0;

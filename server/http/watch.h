@@ -41,12 +41,13 @@ int srv_client_socket(const srv_client *);
 
 /* The stages of a request, on its HTTP thread. It stays open, perhaps beyond its connection, until
  * srv_watch_close. Opening gives the figures from just before. */
-srv_watch_stats srv_client_open(srv_client *);
+srv_watch_stats srv_client_open(srv_client *, void *exchange);
 void srv_client_begin_upload(srv_client *); /* it holds memory, and must now keep sending */
 void srv_client_note_upload(srv_client *, size_t bytes);
 srv_watch_stats srv_client_begin_reply(srv_client *);
 void srv_client_end_reply(srv_client *);
 void srv_watch_close(srv_watch *);
+void *srv_client_exchange(const srv_client *); /* NULL once its reply has ended */
 
 typedef enum { SRV_PRESENT, SRV_LATE, SRV_GONE } srv_fate;
 

@@ -163,6 +163,33 @@ static void requests_that_wait_for_memory_count_against_the_queue(void **state)
         assert_body(client_read(sockets[i]), self->resized);
 }
 
+static void a_query_that_overflows_the_connections_memory_leaves_nothing_open(void **state)
+{
+    fixture *self = fixture_serve(state, (srv_params){ .timeout = BRIEF });
+    char query[20000];
+    for (size_t i = 0; i < sizeof query; i++)
+        query[i] = "a&"[i % 2];
+    const int socket = fixture_connect(self);
+    client_print(socket, "GET /healthz?");
+    client_send(socket, query, sizeof query);
+    client_print(socket, " HTTP/1.1\r\nHost: x\r\n\r\n");
+    while (recv(socket, query, sizeof query, 0) > 0)
+        continue;
+    assert_nothing_is_left(self);
+}
+
+static void nothing_may_follow_a_request_that_is_framed_twice(void **state)
+{
+    fixture *self = fixture_serve(state, (srv_params){ 0 });
+    const int socket = fixture_connect(self);
+    client_print(socket, RESIZE " HTTP/1.1\r\nHost: x\r\nContent-Length: 3\r\n" CHUNKED
+                                "\r\n0\r\n\r\nGET /healthz HTTP/1.1\r\nHost: x\r\n\r\n");
+    const client_reply reply = client_read(socket);
+    free(reply.body);
+    assert_int_equal(reply.status, 400);
+    assert_true(client_is_closed(socket));
+}
+
 typedef struct {
     srv_api api;
     sem_t entered, released;
@@ -221,6 +248,8 @@ int main(void)
         fixture_test(silent_and_trickling_clients_are_told_and_dropped),
         fixture_test(a_stalled_upload_gives_way_when_others_wait),
         fixture_test(requests_that_wait_for_memory_count_against_the_queue),
+        fixture_test(a_query_that_overflows_the_connections_memory_leaves_nothing_open),
+        fixture_test(nothing_may_follow_a_request_that_is_framed_twice),
         fixture_test(a_burst_that_exactly_fills_a_batch_of_events_is_answered),
     };
     return cmocka_run_group_tests(tests, fixture_create, fixture_destroy);
