@@ -85,6 +85,19 @@ configure() {
   cmake -S "$root" -B "$root/$1" --log-level=WARNING "${@:2}" >/dev/null
 }
 
+# configure_tests SANITIZERS [CMAKE_OPTION...] sets `folder`. The address sanitizer's build is clang's,
+# and so has the fuzzers too. Each of make's messages would cost a process.
+configure_tests() {
+  local options=(-DIMGCL_TESTS=ON -DIMGCL_SANITIZE="$1" -DCMAKE_{RULE,TARGET}_MESSAGES=OFF "${@:2}")
+  need libcmocka-dev libgif-dev
+  if [[ $1 == *address* ]]; then
+    need clang libclang-rt-dev
+    options+=(-DCMAKE_C_COMPILER=clang)
+  fi
+  folder=build${1:+-${1%%,*}}
+  configure "$folder" "${options[@]}"
+}
+
 # build FOLDER [TARGET...]
 build() {
   local targets=("${@:2}")

@@ -220,7 +220,7 @@ static size_t add_question(img_recipe *round)
     const img_spec *draft = &round->outputs[round->count];
     size_t same = 0;
     /* Should padding differ, the same thing is merely measured twice. */
-    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c)
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison)
     while (same < round->count && memcmp(&round->outputs[same], draft, sizeof *draft) != 0)
         same++;
     round->count += same == round->count;

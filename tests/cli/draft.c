@@ -8,7 +8,7 @@
 #define LACKS_PROC "../no-proc"
 #define TEXT(literal) ((img_span){ (const uint8_t *)(literal), sizeof(literal) - 1 })
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names */
 int __real_access(const char *path, int mode);
 int __wrap_access(const char *path, int mode);
 
@@ -17,7 +17,7 @@ int __wrap_access(const char *path, int mode)
     const bool hidden = !strncmp(path, "/proc/", 6) && __real_access(LACKS_PROC, F_OK) == 0;
     return __real_access(hidden ? "missing" : path, mode);
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 static void create_replace_and_abandon(sandbox *box, const char *meanwhile)
 {

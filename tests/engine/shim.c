@@ -55,7 +55,7 @@ static bool creation_fails(const char *name)
     return (shim.most_objects && shim.objects >= shim.most_objects) || fails(name);
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names */
 #define LIST(...) __VA_ARGS__
 
 #define WRAPS(type, name, ...)       \
@@ -253,4 +253,4 @@ WRAPS(void *, dlopen, const char *name, int flags)
 {
     return shim.machine == SHIM_AS_IT_IS ? __real_dlopen(name, flags) : NULL;
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTEND(bugprone-reserved-identifier) */

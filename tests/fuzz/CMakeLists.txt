@@ -2,12 +2,20 @@ add_library(fuzz_target STATIC EXCLUDE_FROM_ALL checks.c seeds.c target.c ../cod
 target_link_libraries(fuzz_target PUBLIC animation_clips jpeg_fixtures)
 add_custom_target(fuzzers)
 
+# One build serves the fuzzers and the other tests, so only what holds parsers is traced.
+if(CMAKE_C_COMPILER_ID STREQUAL Clang AND IMGCL_SANITIZE MATCHES address)
+  set(with_libfuzzer ON)
+  target_compile_options(imaging PRIVATE -fsanitize=fuzzer-no-link)
+  target_compile_options(server PRIVATE -fsanitize=fuzzer-no-link)
+endif()
+
 # add_fuzz_target(NAME RUNS [LIBRARY...]) makes NAME.c, written as target.h says, the test fuzz_NAME.
 # RUNS should take about a second. Builds without libFuzzer only know the file, for lint.
 function(add_fuzz_target name runs)
   set(target fuzz_${name})
-  if(IMGCL_SANITIZE MATCHES fuzzer-no-link)
+  if(with_libfuzzer)
     add_executable(${target} ${name}.c)
+    target_compile_options(${target} PRIVATE -fsanitize=fuzzer)
     target_link_options(${target} PRIVATE -fsanitize=fuzzer)
     add_test(NAME ${target} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run $<TARGET_FILE:${target}> ${runs})
     set_tests_properties(${target} PROPERTIES LABELS fuzz)

@@ -9,7 +9,7 @@
 void test_fuzz_seed(void);
 
 /* Must `require` what holds whatever the input. */
-void test_fuzz_one(img_span input);
+void test_fuzz_one(img_span);
 
 void test_fuzz_add(img_span);
 void test_fuzz_add_text(const char *);

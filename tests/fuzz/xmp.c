@@ -14,7 +14,8 @@ void test_fuzz_seed(void)
 
 void test_fuzz_one(img_span xmp)
 {
-    for (img_metadata_choice choice = IMG_METADATA_COPYRIGHT; choice <= IMG_METADATA_ALL; choice++) {
+    for (img_metadata_choice choice = IMG_METADATA_COPYRIGHT; choice <= IMG_METADATA_ALL;
+         choice++) {
         img_bytes out;
         require(img_xmp_rewrite(&out, xmp, choice, 1 + xmp.size % 8));
         require(out.size <= IMG_METADATA_MAX_BYTES);

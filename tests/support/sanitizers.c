@@ -1,7 +1,7 @@
 /* What the sanitizers should not report, because it is the OpenCL driver's doing. The engine's own
  * tests count OpenCL objects, so that this hides no leak of those. */
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the sanitizers' names */
+/* NOLINTBEGIN(bugprone-reserved-identifier): the sanitizers' names */
 const char *__asan_default_options(void);
 const char *__lsan_default_options(void);
 const char *__lsan_default_suppressions(void);
@@ -24,4 +24,4 @@ const char *__lsan_default_suppressions(void)
            "leak:libLLVM\n"
            "leak:libclang-cpp\n";
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTEND(bugprone-reserved-identifier) */

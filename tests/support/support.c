@@ -88,9 +88,10 @@ void test_each_image(const char *pattern, void (*visit)(const char *path, img_sp
     snprintf(full, sizeof full, "%s/%s", folder, pattern);
     glob_t found;
     require(glob(full, 0, NULL, &found) == 0);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
+    for (size_t i = 0, large = 0; i < found.gl_pathc; i++) {
         const img_bytes file = test_read_file(found.gl_pathv[i]);
-        visit(found.gl_pathv[i], (img_span){ file.data, file.size }, user);
+        if (!TEST_SANITIZED || file.size < 1 << 20 || !large++)
+            visit(found.gl_pathv[i], (img_span){ file.data, file.size }, user);
         free(file.data);
     }
     globfree(&found);

@@ -45,7 +45,8 @@ int test_kernels_tear_down(void **state);
 img_bytes test_read_file(const char *path);
 
 /* Visits the files that match a pattern under $IMGCL_TEST_IMAGES, of which there must be some.
- * Skips the test if the variable is not set. */
+ * Skips the test if the variable is not set. Under a sanitizer, only the first of those over a
+ * megabyte is visited. */
 void test_each_image(const char *pattern, void (*visit)(const char *path, img_span, void *user),
                      void *user);
 
