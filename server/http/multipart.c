@@ -39,9 +39,11 @@ static bool is_named(img_span text, const char *name)
 /* Removes and returns what comes before `separator`, or everything if there is none. */
 static img_span take_until(img_span *text, const char *separator)
 {
-    const uint8_t *found = memmem(text->data, text->size, separator, strlen(separator));
+    const size_t size = strlen(separator);
+    const uint8_t *found =
+        text->size < size ? NULL : memmem(text->data, text->size, separator, size);
     const img_span taken = { text->data, found ? (size_t)(found - text->data) : text->size };
-    *text = img_after(*text, taken.size + (found ? strlen(separator) : 0));
+    *text = img_after(*text, taken.size + (found ? size : 0));
     return taken;
 }
 

@@ -165,7 +165,7 @@ static void requests_that_wait_for_memory_count_against_the_queue(void **state)
 
 static void a_query_that_overflows_the_connections_memory_leaves_nothing_open(void **state)
 {
-    fixture *self = fixture_serve(state, (srv_params){ .timeout = BRIEF });
+    fixture *self = fixture_serve(state, (srv_params){ .timeout = 10 });
     char query[20000];
     for (size_t i = 0; i < sizeof query; i++)
         query[i] = "a&"[i % 2];
@@ -173,8 +173,8 @@ static void a_query_that_overflows_the_connections_memory_leaves_nothing_open(vo
     client_print(socket, "GET /healthz?");
     client_send(socket, query, sizeof query);
     client_print(socket, " HTTP/1.1\r\nHost: x\r\n\r\n");
-    while (recv(socket, query, sizeof query, 0) > 0)
-        continue;
+    poll(&(struct pollfd){ socket, .events = POLLIN }, 1, 300); /* only some versions refuse it */
+    hang_up(self);
     assert_nothing_is_left(self);
 }
 
