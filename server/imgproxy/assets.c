@@ -66,10 +66,12 @@ static void add_preset(srv_imgproxy_settings *settings, srv_variables *all, cons
         srv_variable_refuse(all, variable, "takes NAME=OPTIONS, not '%.60s'", text.data);
         return;
     }
-    srv_imgproxy_preset *presets = srv_variables_allocated(
-        all, realloc(settings->presets, (settings->preset_count + 1) * sizeof *presets));
-    if (!presets)
+    srv_imgproxy_preset *presets =
+        realloc(settings->presets, (settings->preset_count + 1) * sizeof *presets);
+    if (!presets) {
+        img_fail_no_memory(&all->error);
         return;
+    }
     settings->presets = presets;
     char *name = srv_variables_allocated(all, strndup(text.data, text.size));
     if (!name)

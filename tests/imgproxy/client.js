@@ -232,6 +232,19 @@ await test("hints, busted tags and the origin's lifetime apply, here to S3", asy
   assert.deepEqual([await statusFor(tag), await statusFor(tag.replace("two", "one")), await statusFor('"v1"')], [304, 200, 200]);
 });
 
+await test("the queue and the timeout are imgproxy's settings", async () => {
+  const busy = await start({ WORKERS: "1", REQUESTS_QUEUE_SIZE: "1", TIMEOUT: "2", ALLOW_LOOPBACK_SOURCE_ADDRESSES: "1" });
+  const ask = (tag) => fetch(generateImageUrl({ endpoint: busy.url, url: `${ORIGIN}/silent?${tag}` }));
+  const waiting = [];
+  for (const tag of [1, 2]) {
+    waiting.push(ask(tag));
+    await once(origin, "request");
+  }
+  await assertRefused(ask(3), 429, "Too many requests");
+  for (const pending of waiting) await assertRefused(pending, 503, "Timeout");
+  await busy.stop();
+});
+
 await test("settings without effect are named, without their values", () => {
   assert.deepEqual(signed.log.match(/IMGPROXY_\w+(?= has no effect)/g), ["IMGPROXY_AUTO_JXL", "IMGPROXY_NEW_RELIC_KEY"]);
   assert.doesNotMatch(signed.log, /hunter2/);
