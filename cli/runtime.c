@@ -59,7 +59,8 @@ img_status cli_runtime_start(cli_runtime *runtime, const cli_args *args, img_err
                                       .cache_dir = caches ? programs : NULL,
                                       .workers = (unsigned)values->workers,
                                       .memory_limit = values->device_memory,
-                                      .host_memory = cli_memory_budget(values),
+                                      .host_memory =
+                                          cli_memory_budget(values) - (serving ? values->cache : 0),
                                       .log = log_lines,
                                       .log_user = &runtime->logger,
                                       .trace = runtime->trace || values->trace ? trace_both : NULL,

@@ -242,10 +242,11 @@ static void hoarded_results_block_nothing_and_outlive_the_pipeline(void **state)
     const img_pipeline_params params = { rig.engine, .memory = 4 << 20 };
     img_error error;
     require(!img_pipeline_create(&rig.pipeline, &params, &error));
-    img_result *results[400];
+    enum { MOST = 400 };
+    img_result *results[MOST];
     size_t count = 0;
     while (img_pipeline_get_stats(rig.pipeline).memory <= params.memory) {
-        require(count < IMG_COUNT(results));
+        require(count < MOST);
         results[count++] = test_rig_run(&rig, self->small, "width=300&enlarge&quality=100");
     }
     img_pipeline_destroy(&rig.pipeline);
