@@ -1,12 +1,13 @@
 /* Resampling in two launches, a work-item to four samples: the shape for GPUs, and for any ratio.
  */
 
-#define MIDDLE_OF_SAMPLES(sum) SHIFT_ROUND(sum, RESAMPLE_WEIGHT_BITS - RESAMPLE_MIDDLE_BITS)
+#define MIDDLE_OF_SAMPLES(sum) SHIFT_ROUND(sum, RESAMPLE_WEIGHT_BITS - RESAMPLE_SAMPLE_BITS)
+#define MIDDLE_OF_ALPHAS(sum) SHIFT_ROUND(sum, RESAMPLE_WEIGHT_BITS - RESAMPLE_ALPHA_BITS)
 #define MIDDLE_OF_PRODUCTS(sum) SHIFT_ROUND(sum, RESAMPLE_WEIGHT_BITS)
-#define SAMPLE_OF(sum) CLAMP(SHIFT_ROUND(sum, RESAMPLE_WEIGHT_BITS + RESAMPLE_MIDDLE_BITS), 0, 255)
+#define SAMPLE_OF(sum) CLAMP(SHIFT_ROUND(sum, RESAMPLE_WEIGHT_BITS + RESAMPLE_SAMPLE_BITS), 0, 255)
 #define UNPREMULTIPLY(sum, alpha)                             \
-    CLAMP(((sum) + ((alpha) >> (RESAMPLE_MIDDLE_BITS + 1))) / \
-              AT_LEAST((alpha) >> RESAMPLE_MIDDLE_BITS, 1),   \
+    CLAMP(((sum) + ((alpha) >> (RESAMPLE_ALPHA_BITS + 1))) / \
+              AT_LEAST((alpha) >> RESAMPLE_ALPHA_BITS, 1),   \
           0, 255)
 
 #define LOAD_QUAD(address) convert_int4(*(global const uchar4 *)(address))
@@ -40,7 +41,7 @@ TASK_KERNEL(resample_down, RESAMPLE_GROUP)
         alpha_sum += weighted;
     }
     middle[0] = MIDDLE_OF_PRODUCTS(sum);
-    middle[(ulong)quads * down.count] = MIDDLE_OF_SAMPLES(alpha_sum);
+    middle[(ulong)quads * down.count] = MIDDLE_OF_ALPHAS(alpha_sum);
 }
 
 /* Four rows share each weight. `rows` are their distances from `middle`. */

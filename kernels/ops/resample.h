@@ -6,9 +6,11 @@
 
 enum {
     RESAMPLE_WEIGHT_BITS = 14,
-    /* Between the passes a sample has 8 bits of fraction, and is not clamped. Colour times alpha
-     * has the same range, so it survives at any alpha. */
-    RESAMPLE_MIDDLE_BITS = 8,
+    /* Between the passes a sample has this much fraction, and is not clamped. Less 128 it fits in
+     * 16 bits, since no filter's negative weights add up to a half. */
+    RESAMPLE_SAMPLE_BITS = 7,
+    /* The alpha that weighs colours has as much range as their product, so they survive at any. */
+    RESAMPLE_ALPHA_BITS = 8,
 
     RESAMPLE_GROUP = 256, /* of the two-pass kernels, whose items take 4 samples each */
 

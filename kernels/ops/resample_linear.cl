@@ -21,7 +21,7 @@ TASK_KERNEL(resample_linear_down, RESAMPLE_GROUP)
         sum += (long)(weights[t] * alpha) * AT(ushort, task->light)[sample];
         alpha_sum += weights[t] * alpha;
     }
-    AT(int2, task->middle)[item] = (int2)(MIDDLE_OF_PRODUCTS(sum), MIDDLE_OF_SAMPLES(alpha_sum));
+    AT(int2, task->middle)[item] = (int2)(MIDDLE_OF_PRODUCTS(sum), MIDDLE_OF_ALPHAS(alpha_sum));
 }
 
 TASK_KERNEL(resample_linear_across, RESAMPLE_GROUP)
@@ -42,7 +42,7 @@ TASK_KERNEL(resample_linear_across, RESAMPLE_GROUP)
 
     /* The sample whose light is nearest, found without a division. */
     global const ushort *light = AT(ushort, task->light);
-    const long twice = sum.x * (2 << RESAMPLE_MIDDLE_BITS), alpha = max(sum.y, 1L);
+    const long twice = sum.x * (2 << RESAMPLE_ALPHA_BITS), alpha = max(sum.y, 1L);
     uint sample = 0;
     for (uint bit = 128; bit; bit /= 2)
         sample |= (light[(sample | bit) - 1] + light[sample | bit]) * alpha <= twice ? bit : 0;

@@ -49,7 +49,7 @@ static int resized(const img_resize *resize, const uint8_t *tables, const img_im
             down += weight * (linear ? light[value] : value);
             alpha_down += weight;
         }
-        sum += x.weights[i] * shift_round(down, products ? 14 : 6);
+        sum += x.weights[i] * shift_round(down, products ? 14 : 7);
         alpha_sum += x.weights[i] * shift_round(alpha_down, 6);
     }
     if (linear) {
@@ -60,7 +60,7 @@ static int resized(const img_resize *resize, const uint8_t *tables, const img_im
         return value;
     }
     return clamp(products ? (sum + (alpha_sum >> 9)) / IMG_MAX(alpha_sum >> 8, 1)
-                          : shift_round(sum, 22),
+                          : shift_round(sum, 21),
                  255);
 }
 
