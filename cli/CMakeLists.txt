@@ -42,6 +42,7 @@ target_link_libraries(cli PUBLIC server)
 
 add_executable(imgcl main.c)
 target_link_libraries(imgcl PRIVATE cli)
+target_link_options(imgcl PRIVATE LINKER:--as-needed)
 set_target_properties(imgcl PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS imgcl)
 

@@ -10,9 +10,10 @@ add_library(imaging STATIC
   icc.c
   icc_tables.c
   image.c
+  library.c
 )
 target_link_libraries(imaging PUBLIC ce Threads::Threads m PkgConfig::JANSSON PkgConfig::DEFLATE
-                      PkgConfig::JPEG PkgConfig::PNG PkgConfig::LCMS ZLIB::ZLIB)
+                      PkgConfig::JPEG PkgConfig::PNG PkgConfig::LCMS ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 add_subdirectory(codecs)
 add_subdirectory(jpeg)

@@ -10,6 +10,12 @@ set(IMGCL_PACKAGER "The imgcl authors" CACHE STRING "The Maintainer field of the
 # What is loaded at run time, and so is not found by dpkg-shlibdeps. Any OpenCL driver will do, but
 # apt's own pick might be for a GPU that is not there.
 set(depends "pocl-opencl-icd | opencl-icd" ca-certificates fonts-dejavu-core)
+foreach(codec AVIF HEIC)
+  if(IMG_WITH_${codec})
+    string(REPLACE ".so." "" package ${IMG_${codec}_LIBRARY})
+    list(APPEND depends "${package} (>= ${${codec}_VERSION})")
+  endif()
+endforeach()
 if(IMG_WITH_HEIC AND HEIC_VERSION VERSION_GREATER_EQUAL 1.16)
   list(APPEND depends libheif-plugin-libde265)
 endif()

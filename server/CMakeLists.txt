@@ -87,13 +87,12 @@ set(web ${PROJECT_SOURCE_DIR}/web)
 file(GLOB_RECURSE page CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      ${web}/*.css ${web}/*.html ${web}/*.js ${web}/*.svg)
 embed_files(server server/openapi.json ${page})
-# Only its headers are used here. The library is loaded at run time: see source/libcurl.h.
+# Only its headers are used here. The library is loaded at run time: see imaging/library.h.
 option(IMGCL_CURL "Fetch sources over HTTP and from S3, if libcurl is found" ON)
 pkg_check_modules(CURL libcurl>=7.80)
 if(IMGCL_CURL AND CURL_FOUND)
   target_sources(server PRIVATE source/download.c source/network.c)
   target_include_directories(server SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
-  target_link_libraries(server PRIVATE ${CMAKE_DL_LIBS})
 else()
   target_sources(server PRIVATE source/no_network.c)
 endif()

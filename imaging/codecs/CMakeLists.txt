@@ -21,10 +21,22 @@ target_sources(imaging PRIVATE
   sniff.c
 )
 
-# optional_codec(NAME MODULES ... SOURCES ...) builds a format in if pkg-config finds its libraries,
-# unless -DIMGCL_NAME=OFF. IMG_WITH_NAME is then 1 or 0, both in C and in CMake.
+# Sets IMG_NAME_LIBRARY, both in C and in CMake, to the name that linking would have recorded.
+function(find_soname name)
+  list(GET ${name}_LINK_LIBRARIES 0 file)
+  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${file} OUTPUT_VARIABLE headers)
+  if(NOT headers MATCHES "SONAME +([^\n]+)")
+    message(FATAL_ERROR "${file} is not a shared library. -DIMGCL_${name}=OFF leaves it out")
+  endif()
+  target_compile_definitions(imaging PRIVATE IMG_${name}_LIBRARY="${CMAKE_MATCH_1}")
+  set(IMG_${name}_LIBRARY ${CMAKE_MATCH_1} CACHE INTERNAL "")
+endfunction()
+
+# optional_codec(NAME [LOADED] MODULES ... SOURCES ...) builds a format in if pkg-config finds its
+# libraries, unless -DIMGCL_NAME=OFF. IMG_WITH_NAME is then 1 or 0, both in C and in CMake. A LOADED
+# library is called through imaging/library.h, so the linker keeps it only for tests that call it.
 function(optional_codec name)
-  cmake_parse_arguments(ARG "" "" "MODULES;SOURCES" ${ARGN})
+  cmake_parse_arguments(ARG LOADED "" "MODULES;SOURCES" ${ARGN})
   option(IMGCL_${name} "Build ${name} in, if its library is found" ON)
   set(with 0)
   if(IMGCL_${name})
@@ -33,6 +45,9 @@ function(optional_codec name)
       set(with 1)
       target_sources(imaging PRIVATE ${ARG_SOURCES})
       target_link_libraries(imaging PUBLIC PkgConfig::${name})
+      if(ARG_LOADED)
+        find_soname(${name})
+      endif()
     endif()
   endif()
   target_compile_definitions(imaging PUBLIC IMG_WITH_${name}=${with})
@@ -41,8 +56,9 @@ endfunction()
 
 optional_codec(WEBP MODULES libwebp libwebpmux libwebpdemux
                SOURCES webp/read.c webp/write.c webp/write_frames.c)
-optional_codec(AVIF MODULES libavif>=0.11 SOURCES heif/avif_read.c heif/avif_write.c)
-optional_codec(HEIC MODULES libheif>=1.15 SOURCES heif/claims.c heif/cleared.c heif/heic_read.c)
+optional_codec(AVIF LOADED MODULES libavif>=0.11 SOURCES heif/avif_read.c heif/avif_write.c)
+optional_codec(HEIC LOADED MODULES libheif>=1.15
+               SOURCES heif/claims.c heif/cleared.c heif/heic_read.c)
 optional_codec(TIFF MODULES libtiff-4>=4.5
                SOURCES bitmap/tiff.c bitmap/tiff_samples.c bitmap/tiff_write.c)
 if(IMG_WITH_AVIF OR IMG_WITH_HEIC)

@@ -1,36 +1,34 @@
-/* libcurl, loaded when it is first needed: it brings many libraries, and linking them would slow
- * the start of every command. */
+/* The functions of libcurl that we call. */
 #ifndef SRV_SOURCE_LIBCURL_H
 #define SRV_SOURCE_LIBCURL_H
 
 #include <curl/curl.h>
 
+#include "imaging/library.h"
 #include "server/source/network.h"
 
-#define SRV_CURL_FUNCTIONS(X) \
-    X(global_init)            \
-    X(global_cleanup)         \
-    X(easy_init)              \
-    X(easy_setopt)            \
-    X(easy_getinfo)           \
-    X(easy_pause)             \
-    X(easy_strerror)          \
-    X(easy_cleanup)           \
-    X(slist_append)           \
-    X(slist_free_all)         \
-    X(multi_init)             \
-    X(multi_setopt)           \
-    X(multi_add_handle)       \
-    X(multi_remove_handle)    \
-    X(multi_socket_action)    \
-    X(multi_timeout)          \
-    X(multi_info_read)        \
-    X(multi_cleanup)
+#define SRV_CURL_FUNCTIONS(X)     \
+    X(curl_, global_init)         \
+    X(curl_, global_cleanup)      \
+    X(curl_, easy_init)           \
+    X(curl_, easy_setopt)         \
+    X(curl_, easy_getinfo)        \
+    X(curl_, easy_pause)          \
+    X(curl_, easy_strerror)       \
+    X(curl_, easy_cleanup)        \
+    X(curl_, slist_append)        \
+    X(curl_, slist_free_all)      \
+    X(curl_, multi_init)          \
+    X(curl_, multi_setopt)        \
+    X(curl_, multi_add_handle)    \
+    X(curl_, multi_remove_handle) \
+    X(curl_, multi_socket_action) \
+    X(curl_, multi_timeout)       \
+    X(curl_, multi_info_read)     \
+    X(curl_, multi_cleanup)
 
 typedef struct {
-#define SRV_CURL_POINTER(name) __typeof__(curl_##name) *(name);
-    SRV_CURL_FUNCTIONS(SRV_CURL_POINTER)
-#undef SRV_CURL_POINTER
+    SRV_CURL_FUNCTIONS(IMG_LIBRARY_POINTER)
 } srv_libcurl;
 
 struct srv_network {

@@ -1,4 +1,3 @@
-#include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,23 +6,17 @@
 
 #include "server/source/libcurl.h"
 
-#define LIBRARY "libcurl.so.4"
-
 enum { EVENTS_A_TURN = 64, IDLE_CONNECTIONS = 128 };
 
-/* It is never unloaded, since a look-up that was given up may still be running in it. */
 static bool load(srv_libcurl *curl, img_error *error)
 {
-    void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
-    bool complete = library;
-#define FIND(name) \
-    complete = complete && (curl->name = (__typeof__(curl->name))dlsym(library, "curl_" #name));
-    SRV_CURL_FUNCTIONS(FIND)
-#undef FIND
-    if (complete && curl->global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK)
+    static const img_library library = { "libcurl.so.4", SRV_CURL_FUNCTIONS(IMG_LIBRARY_NAME),
+                                         "HTTP and S3 sources need libcurl" };
+    if (img_library_load(&library, curl, error))
+        return false;
+    if (curl->global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK)
         return true;
-    img_fail(error, IMG_UNSUPPORTED, "HTTP and S3 sources need libcurl: %s",
-             complete ? "it cannot start" : dlerror());
+    img_fail(error, IMG_UNSUPPORTED, "%s: it cannot start", library.use);
     return false;
 }
 

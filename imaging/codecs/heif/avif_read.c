@@ -1,12 +1,12 @@
 /* AVIF in: a still, a grid, or a sequence's first frame. */
-#include <avif/avif.h>
-
 #include "imaging/codecs/bytes.h"
 #include "imaging/codecs/formats.h"
 #include "imaging/codecs/heif/heif.h"
+#include "imaging/codecs/heif/libavif.h"
 #include "imaging/codecs/metadata/exif.h"
 
-static img_status fail(img_error *error, img_span file, const avifDecoder *decoder, avifResult code)
+static img_status fail(const img_libavif *avif, img_error *error, img_span file,
+                       const avifDecoder *decoder, avifResult code)
 {
     if (code == AVIF_RESULT_OUT_OF_MEMORY)
         return img_fail_no_memory(error);
@@ -15,19 +15,20 @@ static img_status fail(img_error *error, img_span file, const avifDecoder *decod
     if (strstr(decoder->diag.error, "too large"))
         return img_fail(error, IMG_TOO_MANY_PIXELS, "libavif reads at most %u pixels",
                         AVIF_DEFAULT_IMAGE_SIZE_LIMIT);
-    const char *why = *decoder->diag.error ? decoder->diag.error : avifResultToString(code);
+    const char *why = *decoder->diag.error ? decoder->diag.error : avif->ResultToString(code);
     return img_fail(error, IMG_DAMAGED, "the AVIF is damaged: %s",
                     img_heif_is_cut_short(file) ? "the file is cut short" : why);
 }
 
-static avifResult parse(avifDecoder *decoder, img_span file, bool with_metadata)
+static avifResult parse(const img_libavif *avif, avifDecoder *decoder, img_span file,
+                        bool with_metadata)
 {
     decoder->maxThreads = 1;
     decoder->strictFlags = AVIF_STRICT_DISABLED; /* older encoders break those rules harmlessly */
     decoder->imageDimensionLimit = 0;
     decoder->ignoreExif = decoder->ignoreXMP = !with_metadata;
-    const avifResult code = avifDecoderSetIOMemory(decoder, file.data, file.size);
-    return code ? code : avifDecoderParse(decoder);
+    const avifResult code = avif->DecoderSetIOMemory(decoder, file.data, file.size);
+    return code ? code : avif->DecoderParse(decoder);
 }
 
 /* A sequence may have a primary item of another size, whose properties are then not its own. */
@@ -99,19 +100,22 @@ static bool libheif_probes(img_probe *probe)
 
 img_status img_avif_probe(img_probe *probe, img_error *error)
 {
-    avifDecoder *decoder = avifDecoderCreate();
+    img_libavif avif;
+    if (img_libavif_load(&avif, error))
+        return error->status;
+    avifDecoder *decoder = avif.DecoderCreate();
     if (!decoder)
         return img_fail_no_memory(error);
     /* Broken metadata costs no pixels. */
-    avifResult code = parse(decoder, probe->file, true);
+    avifResult code = parse(&avif, decoder, probe->file, true);
     if (code)
-        code = parse(decoder, probe->file, false);
+        code = parse(&avif, decoder, probe->file, false);
     img_status status = IMG_OK;
     if (!code)
         status = describe(probe, decoder, error);
     else if (!libheif_probes(probe))
-        status = fail(error, probe->file, decoder, code);
-    avifDecoderDestroy(decoder);
+        status = fail(&avif, error, probe->file, decoder, code);
+    avif.DecoderDestroy(decoder);
     return status;
 }
 
@@ -134,14 +138,17 @@ static img_coded_picture picture_of(const avifImage *image)
 
 img_status img_avif_decode(const img_probe *probe, const img_image *out, img_error *error)
 {
-    avifDecoder *decoder = avifDecoderCreate();
+    img_libavif avif;
+    if (img_libavif_load(&avif, error))
+        return error->status;
+    avifDecoder *decoder = avif.DecoderCreate();
     if (!decoder)
         return img_fail_no_memory(error);
     img_rect crop = { 0 };
-    avifResult code = parse(decoder, probe->file, false);
+    avifResult code = parse(&avif, decoder, probe->file, false);
 #if IMG_WITH_HEIC
     if (code && code != AVIF_RESULT_OUT_OF_MEMORY) {
-        avifDecoderDestroy(decoder);
+        avif.DecoderDestroy(decoder);
         return img_heic_decode(probe, out, error);
     }
 #endif
@@ -150,15 +157,15 @@ img_status img_avif_decode(const img_probe *probe, const img_image *out, img_err
         crop = item_of(probe->file, (img_size){ image->width, image->height }).crop;
         /* The frames inside may claim another size than the one that was budgeted for. */
         decoder->imageSizeLimit = IMG_MIN(padded_area(image), AVIF_DEFAULT_IMAGE_SIZE_LIMIT);
-        code = avifDecoderNextImage(decoder);
+        code = avif.DecoderNextImage(decoder);
     }
     img_status status;
     if (code) {
-        status = fail(error, probe->file, decoder, code);
+        status = fail(&avif, error, probe->file, decoder, code);
     } else {
         const img_coded_picture picture = picture_of(decoder->image);
         status = img_coded_picture_convert(&picture, crop, out, error);
     }
-    avifDecoderDestroy(decoder);
+    avif.DecoderDestroy(decoder);
     return status;
 }

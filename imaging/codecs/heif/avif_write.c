@@ -1,8 +1,7 @@
 /* AVIF out. */
-#include <avif/avif.h>
-
 #include "imaging/codecs/bytes.h"
 #include "imaging/codecs/formats.h"
+#include "imaging/codecs/heif/libavif.h"
 #include "imaging/codecs/metadata/exif.h"
 
 /* Viewers follow an AVIF's boxes, and not its EXIF. */
@@ -65,7 +64,7 @@ static avifImage view_of(const img_image *image, const img_encoding *encoding, i
     return view;
 }
 
-static void configure(avifEncoder *encoder, const img_encoding *encoding)
+static void configure(const img_libavif *avif, avifEncoder *encoder, const img_encoding *encoding)
 {
     static const int speeds[] = { 9, 8, 7, 7, 6, 5, 4, 3, 2, 1 };
     encoder->maxThreads = 1;
@@ -79,35 +78,38 @@ static void configure(avifEncoder *encoder, const img_encoding *encoding)
     encoder->minQuantizer = encoder->minQuantizerAlpha = quantizer;
     encoder->maxQuantizer = encoder->maxQuantizerAlpha = quantizer;
 #endif
-    if (!encoding->lossless && avifCodecName(AVIF_CODEC_CHOICE_AOM, AVIF_CODEC_FLAG_CAN_ENCODE)) {
+    if (!encoding->lossless && avif->CodecName(AVIF_CODEC_CHOICE_AOM, AVIF_CODEC_FLAG_CAN_ENCODE)) {
         encoder->codecChoice = AVIF_CODEC_CHOICE_AOM;
-        (void)avifEncoderSetCodecSpecificOption(encoder, "color:tune", "ssim");
+        (void)avif->EncoderSetCodecSpecificOption(encoder, "color:tune", "ssim");
         /* libaom leaves it off for stills. It is worth 2 to 3 % of the size, for next to no time.
          */
-        (void)avifEncoderSetCodecSpecificOption(encoder, "color:enable-cdef", "1");
+        (void)avif->EncoderSetCodecSpecificOption(encoder, "color:enable-cdef", "1");
     }
 }
 
 img_status img_avif_encode(const img_image *image, const img_encoding *encoding, img_span icc,
                            img_bytes *out, img_error *error)
 {
-    avifEncoder *encoder = avifEncoderCreate();
+    img_libavif avif;
+    if (img_libavif_load(&avif, error))
+        return error->status;
+    avifEncoder *encoder = avif.EncoderCreate();
     if (!encoder)
         return img_fail_no_memory(error);
-    configure(encoder, encoding);
+    configure(&avif, encoder, encoding);
     const avifImage view = view_of(image, encoding, icc);
     avifRWData file = AVIF_DATA_EMPTY;
-    const avifResult code = avifEncoderWrite(encoder, &view, &file);
+    const avifResult code = avif.EncoderWrite(encoder, &view, &file);
     img_status status = IMG_OK;
     if (code == AVIF_RESULT_NO_CODEC_AVAILABLE)
         status = img_fail(error, IMG_BAD_OPTION, "this libavif has no encoder: use another format");
     else if (code)
         status = img_fail(error, IMG_INTERNAL, "the AVIF could not be written: %s. %s",
-                          avifResultToString(code), encoder->diag.error);
-    avifEncoderDestroy(encoder);
+                          avif.ResultToString(code), encoder->diag.error);
+    avif.EncoderDestroy(encoder);
     if (!status && !img_bytes_copy(out, (img_span){ file.data, file.size }))
         status = img_fail_no_memory(error);
-    avifRWDataFree(&file);
+    avif.RWDataFree(&file);
     return status;
 }
 

@@ -1,16 +1,17 @@
 /* HEIC in: the primary image, as it is coded. Cropping and turning it are left to us. */
-#include <libheif/heif.h>
 #include <pthread.h>
 
 #include "imaging/codecs/bytes.h"
 #include "imaging/codecs/formats.h"
 #include "imaging/codecs/heif/cleared.h"
 #include "imaging/codecs/heif/heif.h"
+#include "imaging/codecs/heif/libheif.h"
 #include "imaging/codecs/metadata/exif.h"
 
 enum { MAX_METADATA_BLOCKS = 16 };
 
 typedef struct {
+    img_libheif heif;
     struct heif_context *context;
     struct heif_image_handle *handle;
     img_heif_item item;
@@ -21,7 +22,9 @@ typedef struct {
 /* Loads the plugins, which stay until the process ends. */
 static void start_library(void)
 {
-    (void)heif_init(NULL);
+    img_libheif heif;
+    if (!img_libheif_load(&heif, &(img_error){ 0 }))
+        (void)heif.init(NULL);
 }
 
 static img_status fail(img_error *error, img_span file, struct heif_error cause)
@@ -40,15 +43,15 @@ static img_status open_file(reader *in, img_span file, img_error *error)
 {
     static pthread_once_t started = PTHREAD_ONCE_INIT;
     pthread_once(&started, start_library);
-    in->context = heif_context_alloc();
+    in->context = in->heif.context_alloc();
     if (!in->context)
         return img_fail_no_memory(error);
-    heif_context_set_max_decoding_threads(in->context, 0);
+    in->heif.context_set_max_decoding_threads(in->context, 0);
     const img_span given = in->copy.size ? img_span_of(in->copy) : file;
     struct heif_error cause =
-        heif_context_read_from_memory_without_copy(in->context, given.data, given.size, NULL);
+        in->heif.context_read_from_memory_without_copy(in->context, given.data, given.size, NULL);
     if (!cause.code)
-        cause = heif_context_get_primary_image_handle(in->context, &in->handle);
+        cause = in->heif.context_get_primary_image_handle(in->context, &in->handle);
     if (cause.code)
         return fail(error, file, cause);
     in->item = img_heif_item_read(file, (img_size){ 0 });
@@ -60,9 +63,9 @@ static img_status open_file(reader *in, img_span file, img_error *error)
 static void close_file(reader *in)
 {
     if (in->handle)
-        heif_image_handle_release(in->handle);
+        in->heif.image_handle_release(in->handle);
     if (in->context)
-        heif_context_free(in->context);
+        in->heif.context_free(in->context);
     free(in->copy.data);
 }
 
@@ -70,16 +73,16 @@ static void close_file(reader *in)
 static bool copy_metadata(img_bytes *out, const reader *in, const char *type, const char *content)
 {
     heif_item_id ids[MAX_METADATA_BLOCKS];
-    const int count = heif_image_handle_get_list_of_metadata_block_IDs(in->handle, type, ids,
-                                                                       MAX_METADATA_BLOCKS);
+    const int count = in->heif.image_handle_get_list_of_metadata_block_IDs(in->handle, type, ids,
+                                                                           MAX_METADATA_BLOCKS);
     for (int i = 0; i < count; i++) {
-        const size_t size = heif_image_handle_get_metadata_size(in->handle, ids[i]);
+        const size_t size = in->heif.image_handle_get_metadata_size(in->handle, ids[i]);
         if (!size ||
-            (content &&
-             strcmp(heif_image_handle_get_metadata_content_type(in->handle, ids[i]), content) != 0))
+            (content && strcmp(in->heif.image_handle_get_metadata_content_type(in->handle, ids[i]),
+                               content) != 0))
             continue;
         out->data = malloc(size);
-        if (out->data && !heif_image_handle_get_metadata(in->handle, ids[i], out->data).code)
+        if (out->data && !in->heif.image_handle_get_metadata(in->handle, ids[i], out->data).code)
             out->size = size;
         return out->data;
     }
@@ -101,21 +104,21 @@ static img_status read_metadata(img_probe *probe, const reader *in, img_error *e
 
 static img_status read_profile(img_probe *probe, const reader *in, img_error *error)
 {
-    const size_t size = heif_image_handle_get_raw_color_profile_size(in->handle);
+    const size_t size = in->heif.image_handle_get_raw_color_profile_size(in->handle);
     if (size) {
         probe->icc.data = malloc(size);
         if (!probe->icc.data)
             return img_fail_no_memory(error);
-        if (!heif_image_handle_get_raw_color_profile(in->handle, probe->icc.data).code)
+        if (!in->heif.image_handle_get_raw_color_profile(in->handle, probe->icc.data).code)
             probe->icc.size = size;
         return IMG_OK;
     }
     struct heif_color_profile_nclx *codes = NULL;
-    if (heif_image_handle_get_nclx_color_profile(in->handle, &codes).code || !codes)
+    if (in->heif.image_handle_get_nclx_color_profile(in->handle, &codes).code || !codes)
         return IMG_OK;
     const img_status status = img_heif_profile(
         &probe->icc, codes->color_primaries, codes->transfer_characteristics, probe->model, error);
-    heif_nclx_color_profile_free(codes);
+    in->heif.nclx_color_profile_free(codes);
     return status;
 }
 
@@ -127,11 +130,11 @@ static img_status describe(img_probe *probe, const reader *in, img_error *error)
     uint64_t claimed;
     if (!img_heif_largest_claim(probe->file, &claimed))
         return img_fail(error, IMG_DAMAGED, "the HEIC is damaged: its items overlap");
-    const int bits = heif_image_handle_get_luma_bits_per_pixel(in->handle);
+    const int bits = in->heif.image_handle_get_luma_bits_per_pixel(in->handle);
     probe->size = (img_size){ item->crop.width, item->crop.height };
     probe->orientation = item->orientation;
     probe->model = item->gray ? IMG_GRAY : IMG_RGB;
-    probe->alpha = heif_image_handle_has_alpha_channel(in->handle);
+    probe->alpha = in->heif.image_handle_has_alpha_channel(in->handle);
     probe->bits = IMG_MAX(bits, 8);
     /* The decoder's picture, its copy for filtering, and libheif's, at worst in 4:4:4. */
     const size_t area = IMG_MAX(img_heif_padded_area(item->size), claimed);
@@ -143,6 +146,8 @@ static img_status describe(img_probe *probe, const reader *in, img_error *error)
 img_status img_heic_probe(img_probe *probe, img_error *error)
 {
     reader in = { 0 };
+    if (img_libheif_load(&in.heif, error))
+        return error->status;
     img_status status = open_file(&in, probe->file, error);
     if (!status)
         status = describe(probe, &in, error);
@@ -151,16 +156,16 @@ img_status img_heic_probe(img_probe *probe, img_error *error)
 }
 
 /* No plane, if it has too few samples. */
-static img_coded_plane plane_of(const struct heif_image *image, enum heif_channel channel,
-                                img_size size, img_size step)
+static img_coded_plane plane_of(const reader *in, const struct heif_image *image,
+                                enum heif_channel channel, img_size size, img_size step)
 {
-    if (!heif_image_has_channel(image, channel) ||
-        heif_image_get_width(image, channel) < (int)img_div_up(size.width, step.width) ||
-        heif_image_get_height(image, channel) < (int)img_div_up(size.height, step.height))
+    if (!in->heif.image_has_channel(image, channel) ||
+        in->heif.image_get_width(image, channel) < (int)img_div_up(size.width, step.width) ||
+        in->heif.image_get_height(image, channel) < (int)img_div_up(size.height, step.height))
         return (img_coded_plane){ 0 };
     int pitch = 0;
-    const uint8_t *data = heif_image_get_plane_readonly(image, channel, &pitch);
-    const int bits = heif_image_get_bits_per_pixel_range(image, channel);
+    const uint8_t *data = in->heif.image_get_plane_readonly(image, channel, &pitch);
+    const int bits = in->heif.image_get_bits_per_pixel_range(image, channel);
     return (img_coded_plane){ bits >= 1 && bits <= 16 ? data : NULL, pitch, bits };
 }
 
@@ -170,31 +175,31 @@ static void read_matrix(img_coded_picture *picture, const reader *in,
 {
     struct heif_color_profile_nclx *codes = NULL;
     picture->matrix = IMG_MATRIX_BT601;
-    if (in->recoded || (heif_image_handle_get_nclx_color_profile(in->handle, &codes).code &&
-                        heif_image_get_nclx_color_profile(image, &codes).code))
+    if (in->recoded || (in->heif.image_handle_get_nclx_color_profile(in->handle, &codes).code &&
+                        in->heif.image_get_nclx_color_profile(image, &codes).code))
         return;
     picture->matrix = codes->matrix_coefficients;
     picture->limited_range = !codes->full_range_flag;
-    heif_nclx_color_profile_free(codes);
+    in->heif.nclx_color_profile_free(codes);
 }
 
 static img_status convert(const reader *in, const struct heif_image *image, const img_image *out,
                           img_error *error)
 {
     /* Some versions put a grid together in RGB. */
-    const bool rgb = heif_image_get_colorspace(image) == heif_colorspace_RGB;
-    const enum heif_chroma chroma = heif_image_get_chroma_format(image);
+    const bool rgb = in->heif.image_get_colorspace(image) == heif_colorspace_RGB;
+    const enum heif_chroma chroma = in->heif.image_get_chroma_format(image);
     const img_size size = in->item.size, full = { 1, 1 };
     const img_size step = { chroma == heif_chroma_444 ? 1 : 2, chroma == heif_chroma_420 ? 2 : 1 };
     img_coded_picture picture = {
-        .luma = plane_of(image, rgb ? heif_channel_G : heif_channel_Y, size, full),
-        .chroma = { plane_of(image, rgb ? heif_channel_B : heif_channel_Cb, size, step),
-                    plane_of(image, rgb ? heif_channel_R : heif_channel_Cr, size, step) },
-        .alpha = plane_of(image, heif_channel_Alpha, size, full),
+        .luma = plane_of(in, image, rgb ? heif_channel_G : heif_channel_Y, size, full),
+        .chroma = { plane_of(in, image, rgb ? heif_channel_B : heif_channel_Cb, size, step),
+                    plane_of(in, image, rgb ? heif_channel_R : heif_channel_Cr, size, step) },
+        .alpha = plane_of(in, image, heif_channel_Alpha, size, full),
         .size = size,
         .chroma_step = step,
         .matrix = IMG_MATRIX_GBR,
-        .premultiplied = heif_image_handle_is_premultiplied_alpha(in->handle),
+        .premultiplied = in->heif.image_handle_is_premultiplied_alpha(in->handle),
     };
     if (!rgb)
         read_matrix(&picture, in, image);
@@ -210,7 +215,7 @@ static img_status convert(const reader *in, const struct heif_image *image, cons
 static void ask_for_coded_samples(reader *in, struct heif_decoding_options *options)
 {
     options->ignore_transformations = true;
-    in->recoded = heif_get_version_number() >= LIBHEIF_MAKE_VERSION(1, 21, 0);
+    in->recoded = in->heif.get_version_number() >= LIBHEIF_MAKE_VERSION(1, 21, 0);
 #if LIBHEIF_HAVE_VERSION(1, 23, 6)
     if (options->version >= 10) {
         options->output_image_nclx_profile_passthrough = true;
@@ -221,27 +226,29 @@ static void ask_for_coded_samples(reader *in, struct heif_decoding_options *opti
 
 img_status img_heic_decode(const img_probe *probe, const img_image *out, img_error *error)
 {
-    /* libheif 1.15 crops and turns alpha even when it is told not to. */
     reader in = { 0 };
+    if (img_libheif_load(&in.heif, error))
+        return error->status;
+    /* libheif 1.15 crops and turns alpha even when it is told not to. */
     if (probe->alpha && !img_bytes_copy(&in.copy, probe->file))
         return img_fail_no_memory(error);
     if (in.copy.size)
         img_heif_cancel_transforms(in.copy);
 
     struct heif_image *image = NULL;
-    struct heif_decoding_options *options = heif_decoding_options_alloc();
+    struct heif_decoding_options *options = in.heif.decoding_options_alloc();
     img_status status = options ? open_file(&in, probe->file, error) : img_fail_no_memory(error);
     if (options && !status) {
         ask_for_coded_samples(&in, options);
         img_clear_aligned_memory(true);
-        const struct heif_error cause = heif_decode_image(
+        const struct heif_error cause = in.heif.decode_image(
             in.handle, &image, heif_colorspace_undefined, heif_chroma_undefined, options);
         img_clear_aligned_memory(false);
         status = cause.code ? fail(error, probe->file, cause) : convert(&in, image, out, error);
     }
     if (image)
-        heif_image_release(image);
-    heif_decoding_options_free(options);
+        in.heif.image_release(image);
+    in.heif.decoding_options_free(options);
     close_file(&in);
     return status;
 }
