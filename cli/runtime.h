@@ -6,10 +6,11 @@
 #include "cli/message.h"
 #include "cli/timeline.h"
 
-/* Start from zero, with a trace if one is wanted. It must not move until it is stopped. */
+/* Start from zero, with the first fields as wanted. It must not move until it is stopped. */
 typedef struct {
     ce_trace_fn *trace;
     void *trace_user;
+    bool one_image; /* is all that the command will process */
 
     cli_logger logger;
     ce_timeline *timeline; /* for --trace */

@@ -31,6 +31,10 @@ typedef struct {
     /* The caller destroys each result in a bounded time, whatever other requests do, so they may
      * wait for its memory. If not, a request that only results keep out goes over the limit. */
     bool results_drain;
+
+    /* Requests are read and decoded while the kernels are built, so it is they that fail if the
+     * build does. Not for a pipeline that is to be warmed up. */
+    bool builds_aside;
     ce_log_fn *log;
     void *log_user;
 } img_pipeline_params;

@@ -335,7 +335,9 @@ static ce_status decode(void *user)
     if (attempt->route != IMG_ROUTE_HOST) /* whose workspace is the engine's */
         img_pipeline_shed(flight->pipeline, attempt->decoder_bytes);
     img_flight_end_stage(flight, IMG_STAGE_DECODE);
-    return filled ? CE_OK : CE_HOST;
+    return filled && !img_pipeline_await_kernels(flight->pipeline, &flight->result->error)
+               ? CE_OK
+               : CE_HOST;
 }
 
 static void decoded(void *user, const ce_error *cause)

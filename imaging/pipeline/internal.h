@@ -8,6 +8,7 @@
 #ifndef IMG_PIPELINE_INTERNAL_H
 #define IMG_PIPELINE_INTERNAL_H
 
+#include <semaphore.h>
 #include <stdatomic.h>
 
 #include "imaging/jpeg/device/decode.h"
@@ -21,6 +22,12 @@ struct img_pipeline {
     ce_mask coders;      /* the devices that have the JPEG programs; 0 here means none */
     ce_program *palette; /* built for the first animated GIF, under its own lock */
     pthread_mutex_t palette_lock;
+    struct {
+        pthread_t thread;
+        bool started;
+        sem_t finished; /* each waiter posts it again */
+        img_error error;
+    } aside; /* builds `render`, if the params ask for that */
     img_icc_cache *profiles;
     img_budget *budget;
     img_budget slow_work;  /* counts workers */
@@ -103,6 +110,7 @@ img_status img_pipeline_run(img_pipeline *, img_span file, const img_recipe *, c
 void img_pipeline_retire(img_pipeline *, const img_flight *); /* closes its request, if no leg */
 void img_pipeline_close(img_pipeline *, const img_result *);  /* NULL: it does not count */
 void img_pipeline_charge_engine(img_pipeline *); /* with what is not in the engine's buffers */
+img_status img_pipeline_await_kernels(img_pipeline *, img_error *);
 img_status img_pipeline_get_palette_program(img_pipeline *, ce_program **out, img_error *);
 
 /* shed.c: for a worker whose job has just freed up to that much. */

@@ -1,5 +1,4 @@
 /* The pipeline's own life: its programs, its queue limit and its totals. */
-#include <semaphore.h>
 #include <stdlib.h>
 
 #include "imaging/jpeg/device/encode.h"
@@ -33,15 +32,49 @@ static ce_mask choose_coders(const ce_engine *engine, img_route route)
     return route == IMG_ROUTE_AUTO ? others : 0;
 }
 
+static ce_status build_render(img_pipeline *pipeline, ce_error *error)
+{
+    const ce_program_params render = { "render", .source = img_render_source };
+    return ce_program_create(&pipeline->render, pipeline->params.engine, &render, error);
+}
+
+static void *build_aside(void *user)
+{
+    img_pipeline *pipeline = user;
+    ce_error cause;
+    if (build_render(pipeline, &cause))
+        img_fail_engine(&pipeline->aside.error, &cause);
+    sem_post(&pipeline->aside.finished);
+    return NULL;
+}
+
+static void await(sem_t *semaphore)
+{
+    while (sem_wait(semaphore))
+        continue; /* a signal interrupted it */
+}
+
+img_status img_pipeline_await_kernels(img_pipeline *pipeline, img_error *error)
+{
+    if (!pipeline->aside.started)
+        return IMG_OK;
+    await(&pipeline->aside.finished);
+    sem_post(&pipeline->aside.finished);
+    if (pipeline->aside.error.status)
+        *error = pipeline->aside.error;
+    return pipeline->aside.error.status;
+}
+
 static ce_status build_programs(img_pipeline *pipeline, ce_error *error)
 {
     ce_engine *engine = pipeline->params.engine;
     const ce_mask coders = pipeline->coders;
-    const ce_program_params render = { "render", .source = img_render_source };
     const ce_program_params decode = { "JPEG decoder", img_jpeg_decode_source, .devices = coders };
     const ce_program_params encode = { "JPEG encoder", img_jpeg_encode_source, .devices = coders };
 
-    ce_status status = ce_program_create(&pipeline->render, engine, &render, error);
+    pipeline->aside.started = pipeline->params.builds_aside &&
+                              !pthread_create(&pipeline->aside.thread, NULL, build_aside, pipeline);
+    ce_status status = pipeline->aside.started ? CE_OK : build_render(pipeline, error);
     if (!coders || status)
         return status;
     status = ce_program_create(&pipeline->jpeg_decode, engine, &decode, error);
@@ -106,6 +139,7 @@ img_status img_pipeline_create(img_pipeline **out, const img_pipeline_params *pa
     pthread_mutex_init(&pipeline->lock, NULL);
     pthread_mutex_init(&pipeline->palette_lock, NULL);
     pthread_cond_init(&pipeline->idle, NULL);
+    sem_init(&pipeline->aside.finished, 0, 0);
 
     ce_error cause;
     const img_status status = !pipeline->profiles                ? img_fail_no_memory(error)
@@ -127,6 +161,9 @@ void img_pipeline_destroy(img_pipeline **handle)
         pthread_cond_wait(&pipeline->idle, &pipeline->lock);
     pthread_mutex_unlock(&pipeline->lock);
 
+    if (pipeline->aside.started)
+        pthread_join(pipeline->aside.thread, NULL);
+    sem_destroy(&pipeline->aside.finished);
     ce_program_destroy(&pipeline->render);
     ce_program_destroy(&pipeline->jpeg_decode);
     ce_program_destroy(&pipeline->jpeg_encode);
@@ -253,8 +290,7 @@ img_status img_pipeline_run(img_pipeline *pipeline, img_span file, const img_rec
     waiter waiting = { .result = NULL };
     sem_init(&waiting.finished, 0, 0);
     if (!submit(pipeline, &(img_request){ file, recipe, wake, .user = &waiting }, warming, error)) {
-        while (sem_wait(&waiting.finished))
-            continue; /* a signal interrupted it */
+        await(&waiting.finished);
         *error = waiting.result->error;
     }
     sem_destroy(&waiting.finished);
