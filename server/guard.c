@@ -32,7 +32,7 @@ static const char *allowed_origin(const srv_request *request)
     for (img_text rest = img_text_of(origin ? setting : ""); rest.size;) {
         img_text allowed = img_list_take(&rest);
         allowed.size -= allowed.size && allowed.data[allowed.size - 1] == '/';
-        if (img_is_word(allowed, origin))
+        if (strlen(origin) == allowed.size && strncasecmp(origin, allowed.data, allowed.size) == 0)
             return origin;
     }
     return NULL;

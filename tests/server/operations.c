@@ -54,11 +54,16 @@ static void listed_origins_may_call_and_read_errors(void **state)
     assert_non_null(strstr(listed.head, "Access-Control-Expose-Headers: Image-Width"));
     assert_problem(listed, 401, "missing_token", "token");
 
-    const client_reply other =
-        fixture_ask(self, "OPTIONS /healthz", "Origin: https://a.test.x\r\n" PREFLIGHT, NOTHING);
-    assert_header(&other, "Vary: Origin");
-    assert_null(strstr(other.head, "Access-Control"));
-    assert_problem(other, 405, "method_not_allowed", "GET");
+    const char *const others[] = { "https://a.test.x", "https://a.tes", "https://a.te-st",
+                                   "http://a.test" };
+    for (size_t i = 0; i < IMG_COUNT(others); i++) {
+        char headers[128];
+        snprintf(headers, sizeof headers, "Origin: %s\r\n" PREFLIGHT, others[i]);
+        const client_reply other = fixture_ask(self, "OPTIONS /healthz", headers, NOTHING);
+        assert_header(&other, "Vary: Origin");
+        assert_null(strstr(other.head, "Access-Control"));
+        assert_problem(other, 405, "method_not_allowed", "GET");
+    }
 }
 
 static void a_star_lets_every_origin_call_and_the_default_none(void **state)
