@@ -6,7 +6,7 @@
 
 #include <microhttpd.h>
 
-void *srv_exchange_open(void *service, const char *target, struct MHD_Connection *);
+void *srv_exchange_open(void *user, const char *target, struct MHD_Connection *);
 enum MHD_Result srv_exchange_step(void *service, struct MHD_Connection *, const char *path,
                                   const char *method, const char *version, const char *piece,
                                   size_t *piece_size, void **state);
