@@ -29,6 +29,7 @@ typedef struct {
 /* Neighbours in a row of blocks, each stored by rows. In memory they come in groups. */
 typedef struct {
     const int16_t *next;
+    size_t size;           /* of a block, in coefficients: see img_jpeg_block_size */
     unsigned group, taken; /* blocks in a group, and of the present one */
     size_t gap;            /* coefficients between groups */
 } img_jpeg_block_row;
@@ -36,7 +37,7 @@ typedef struct {
 static inline const int16_t *img_jpeg_take_block(img_jpeg_block_row *blocks)
 {
     const int16_t *block = blocks->next;
-    blocks->next += 64;
+    blocks->next += blocks->size;
     if (++blocks->taken == blocks->group) {
         blocks->taken = 0;
         blocks->next += blocks->gap;
@@ -46,6 +47,14 @@ static inline const int16_t *img_jpeg_take_block(img_jpeg_block_row *blocks)
 
 void img_jpeg_plane_init(img_jpeg_plane *, const img_jpeg_component *, unsigned side,
                          const img_image *, unsigned index, img_jpeg_isa);
+
+/* How many of a block's coefficients the transform reads. Unless that is all, the last has no
+ * weight. */
+static inline unsigned img_jpeg_block_size(const jpeg_idct *idct)
+{
+    const bool cut = idct->cut_column != UINT32_MAX || idct->cut_row != UINT32_MAX;
+    return cut || idct->side > 4 ? 64 : idct->side > 2 ? 32 : 16;
+}
 
 /* Transforms `count` blocks, from a given column and row on. Those outside the plane are left out.
  */

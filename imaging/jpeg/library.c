@@ -186,8 +186,9 @@ static void transform(reader *r, const img_jpeg_header *header, img_jpeg_scale s
         for (uint32_t row = 0; row < plane.blocks.height; row++) {
             JBLOCKROW blocks =
                 *r->jpeg.mem->access_virt_barray((j_common_ptr)&r->jpeg, arrays[i], row, 1, FALSE);
-            img_jpeg_idct_row(&plane, &(img_jpeg_block_row){ .next = *blocks, .group = 1 }, 0, row,
-                              plane.blocks.width);
+            img_jpeg_idct_row(&plane,
+                              &(img_jpeg_block_row){ .next = *blocks, .size = 64, .group = 1 }, 0,
+                              row, plane.blocks.width);
         }
     }
 }

@@ -145,7 +145,8 @@ static unsigned shortest_period(const uint8_t *owners, unsigned count)
     return period;
 }
 
-void img_jpeg_automaton_init(img_jpeg_automaton *automaton, const img_jpeg_header *header)
+void img_jpeg_automaton_init(img_jpeg_automaton *automaton, const img_jpeg_header *header,
+                             unsigned block_size)
 {
     uint8_t owners[IMG_JPEG_MAX_MCU_BLOCKS] = { 0 }; /* the component whose tables a block uses */
     for (unsigned i = 0, block = 0; i < header->component_count; i++) {
@@ -158,7 +159,7 @@ void img_jpeg_automaton_init(img_jpeg_automaton *automaton, const img_jpeg_heade
         for (unsigned left = component->h * component->v; left; left--)
             owners[block++] = owner;
     }
-    const unsigned period = shortest_period(owners, header->mcu_blocks);
+    const unsigned period = shortest_period(owners, header->mcu_blocks), last = block_size - 1;
     for (unsigned block = 0; block < period; block++) {
         const unsigned next = (block + 1) % period;
         const img_jpeg_table *tables = automaton->tables[owners[block]];
@@ -166,10 +167,11 @@ void img_jpeg_automaton_init(img_jpeg_automaton *automaton, const img_jpeg_heade
         states[0] = (img_jpeg_state){ &tables[DC], states, 0, 0 };
         for (unsigned z = 1; z < 64; z++)
             states[z] = (img_jpeg_state){ &tables[z <= LAST_PAIRED ? AC : AC_SINGLES], &states[z],
-                                          0, img_jpeg_zigzag[z - 1] };
+                                          0, IMG_MIN(img_jpeg_zigzag[z - 1], last) };
         /* Like libjpeg, let a run that is too long end on the last coefficient. */
         for (unsigned z = 64; z < 2 * 64; z++)
-            states[z] = (img_jpeg_state){ &automaton->tables[owners[next]][DC],
-                                          automaton->states[next], sizeof(int16_t[64]), 63 };
+            states[z] =
+                (img_jpeg_state){ &automaton->tables[owners[next]][DC], automaton->states[next],
+                                  block_size * sizeof(int16_t), last };
     }
 }

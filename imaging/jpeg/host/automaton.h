@@ -51,8 +51,9 @@ typedef struct {
     img_jpeg_state states[IMG_JPEG_MAX_MCU_BLOCKS][2 * 64]; /* an MCU starts at the very first */
 } img_jpeg_automaton;
 
-/* It points into the header, which must be simple. */
-void img_jpeg_automaton_init(img_jpeg_automaton *, const img_jpeg_header *);
+/* It points into the header, which must be simple. A block holds only its first `block_size`
+ * coefficients, and the others spoil the last of those. */
+void img_jpeg_automaton_init(img_jpeg_automaton *, const img_jpeg_header *, unsigned block_size);
 
 /* The move for the one symbol at the top of `window`, however long. If there is no such code, it
  * takes a bit and ends the block, and the result is false. */

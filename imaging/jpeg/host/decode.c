@@ -82,7 +82,7 @@ static bool is_open(const decoder *d, const img_jpeg_outlet *outlet)
 static img_jpeg_lane *start_lane(decoder *d, unsigned lane, size_t position)
 {
     d->lanes[lane] = (img_jpeg_lane){ position, d->automaton.states[0], d->strips[lane],
-                                      d->strips[lane] + 64 * d->strip_blocks };
+                                      d->strips[lane] + d->picture.block_size * d->strip_blocks };
     return &d->lanes[lane];
 }
 
@@ -101,7 +101,8 @@ static void walk_to_block(const decoder *d, img_jpeg_lane *lane, size_t end, con
 static void set_goal(const decoder *d, hand *h, img_jpeg_lane *lane)
 {
     h->goal = place_of(d, &h->outlet, segment_mcu(d, h->segment + 1));
-    lane->limit = h->goal - IMG_MIN((IMG_JPEG_TURN_STEPS - 1) * 64, h->goal - lane->block);
+    lane->limit =
+        h->goal - IMG_MIN((IMG_JPEG_TURN_STEPS - 1) * d->picture.block_size, h->goal - lane->block);
 }
 
 static void reach_goal(decoder *d, hand *h, img_jpeg_lane *lane)
@@ -219,7 +220,7 @@ static size_t guess_round(decoder *d, img_jpeg_outlet *outlet, size_t start, siz
             outlet->pending = met->block + rest;
             lane = next;
         } else {
-            img_jpeg_strip_clear(d->strips[i], next->block + 64);
+            img_jpeg_strip_clear(d->strips[i], next->block + d->picture.block_size);
         }
     }
     finish_and_drain(d, outlet, lane, end);
@@ -264,17 +265,41 @@ static uint32_t strip_blocks(const img_jpeg_header *header)
     return IMG_MAX(IMG_MIN(half, MAX_STRIP_BLOCKS), MIN_STRIP_BLOCKS);
 }
 
-static size_t strip_size(const img_jpeg_header *header)
+static size_t strip_size(const img_jpeg_header *header, size_t block_size)
 {
-    return 64 * (strip_blocks(header) + STRIP_SLACK);
+    return block_size * (strip_blocks(header) + STRIP_SLACK);
 }
 
 size_t img_jpeg_host_bytes(const img_jpeg_header *header)
 {
     if (header->layered)
         return img_jpeg_progressive_bytes(header);
-    return sizeof(decoder) + LANES * strip_size(header) * sizeof(int16_t) +
+    return sizeof(decoder) + LANES * strip_size(header, 64) * sizeof(int16_t) +
            img_jpeg_segment_count(header) * sizeof(uint32_t) + img_jpeg_scan_capacity(header);
+}
+
+static void prepare(decoder *d, const img_jpeg_header *header, img_jpeg_scale scale,
+                    const img_image *out)
+{
+    img_jpeg_picture *picture = &d->picture;
+    *picture = (img_jpeg_picture){
+        .header = header,
+        .interval = header->restart_interval ? header->restart_interval : mcu_count(header),
+    };
+    for (unsigned i = 0; i < header->component_count; i++) {
+        img_jpeg_plane_init(&picture->planes[i], &header->components[i], scale.sides[i], out, i,
+                            d->isa);
+        picture->block_size =
+            IMG_MAX(picture->block_size, img_jpeg_block_size(&picture->planes[i].idct));
+    }
+    picture->mcu_size = picture->block_size * header->mcu_blocks;
+    img_jpeg_automaton_init(&d->automaton, header, picture->block_size);
+
+    const size_t size = strip_size(header, picture->block_size);
+    d->strip_blocks = strip_blocks(header);
+    for (unsigned i = 0; i < LANES; i++)
+        d->strips[i] = d->blocks + i * size;
+    img_jpeg_strip_clear(d->blocks, d->blocks + LANES * size);
 }
 
 bool img_jpeg_decode_host_using(img_jpeg_isa isa, const img_jpeg_header *header,
@@ -284,27 +309,13 @@ bool img_jpeg_decode_host_using(img_jpeg_isa isa, const img_jpeg_header *header,
         return img_jpeg_decode_progressive(isa, header, scale, workspace, out);
     const uint32_t segments = img_jpeg_segment_count(header);
     decoder *d = workspace;
-    int16_t *strips_end = d->blocks + LANES * strip_size(header);
-    d->scan.segment_ends = (uint32_t *)strips_end;
+    d->scan.segment_ends = (uint32_t *)(d->blocks + LANES * strip_size(header, 64));
     d->scan.bytes = (uint8_t *)(d->scan.segment_ends + segments);
     if (!img_jpeg_unstuff_using(isa, header, &d->scan))
         return false;
 
     d->isa = isa;
-    d->picture = (img_jpeg_picture){
-        .header = header,
-        .interval = header->restart_interval ? header->restart_interval : mcu_count(header),
-        .mcu_size = 64 * header->mcu_blocks,
-    };
-    for (unsigned i = 0; i < header->component_count; i++)
-        img_jpeg_plane_init(&d->picture.planes[i], &header->components[i], scale.sides[i], out, i,
-                            isa);
-    img_jpeg_automaton_init(&d->automaton, header);
-    d->strip_blocks = strip_blocks(header);
-    for (unsigned i = 0; i < LANES; i++)
-        d->strips[i] = d->blocks + i * strip_size(header);
-    img_jpeg_strip_clear(d->blocks, strips_end);
-
+    prepare(d, header, scale, out);
     if (segments >= MIN_DEALT_SEGMENTS) {
         deal_segments(d, segments);
     } else {

@@ -53,7 +53,8 @@ void img_jpeg_grid_transform(const img_jpeg_grid *grid, const img_jpeg_plane *pl
                 for (size_t v = 0; v < side; v++)
                     memcpy(batch[i] + 8 * v, block.values + side * v, 8 * sizeof(int16_t));
             }
-            img_jpeg_idct_row(plane, &(img_jpeg_block_row){ .next = *batch, .group = 1 }, x, y,
+            img_jpeg_idct_row(plane,
+                              &(img_jpeg_block_row){ .next = *batch, .size = 64, .group = 1 }, x, y,
                               count);
         }
     }

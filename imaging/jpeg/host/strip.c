@@ -17,14 +17,14 @@ static void sum_dc(img_jpeg_picture *picture, img_jpeg_outlet *outlet, uint32_t 
             int16_t *block = first + mcu * picture->mcu_size;
             dc = phase ? dc : 0;
             phase = phase + 1 < interval ? phase + 1 : 0;
-            for (unsigned b = 0; b < blocks; b++, block += 64) {
+            for (unsigned b = 0; b < blocks; b++, block += picture->block_size) {
                 spoilt |= *block == IMG_JPEG_SPOILT;
                 dc += (uint16_t)*block;
                 *block = (int16_t)dc;
             }
         }
         outlet->dc[i] = dc;
-        first += 64 * blocks;
+        first += picture->block_size * blocks;
     }
     picture->spoilt |= spoilt;
 }
@@ -33,10 +33,11 @@ static void transform(const img_jpeg_picture *picture, const int16_t *blocks, ui
                       uint32_t row, uint32_t mcus)
 {
     const img_jpeg_header *header = picture->header;
+    const size_t size = picture->block_size;
     for (unsigned i = 0; i < header->component_count; i++) {
         const unsigned h = header->components[i].h, v = header->components[i].v;
-        for (unsigned y = 0; y < v; y++, blocks += 64 * h) {
-            img_jpeg_block_row source = { blocks, h, 0, picture->mcu_size - 64 * h };
+        for (unsigned y = 0; y < v; y++, blocks += size * h) {
+            img_jpeg_block_row source = { blocks, size, h, 0, picture->mcu_size - size * h };
             img_jpeg_idct_row(&picture->planes[i], &source, column * h, row * v + y, mcus * h);
         }
     }

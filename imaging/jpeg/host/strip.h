@@ -9,9 +9,9 @@
 typedef struct {
     const img_jpeg_header *header;
     img_jpeg_plane planes[3];
-    uint32_t interval; /* MCUs in a restart segment */
-    uint32_t mcu_size; /* in coefficients */
-    bool spoilt;       /* a block of it could not be decoded */
+    uint32_t interval;             /* MCUs in a restart segment */
+    uint32_t block_size, mcu_size; /* in coefficients. A block has only the rows that are needed */
+    bool spoilt;                   /* a block of it could not be decoded */
 } img_jpeg_picture;
 
 /* The way from a strip to a range of the picture's MCUs. */
