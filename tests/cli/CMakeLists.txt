@@ -12,3 +12,7 @@ endforeach()
 
 add_unit_test(draft LIBRARIES cli_sandbox)
 target_link_options(cli_draft PRIVATE LINKER:--wrap=access)
+
+# One direct call would link these again, and slow every start: see imaging/library.h.
+add_test(NAME cli_libraries COMMAND ${CMAKE_OBJDUMP} -p $<TARGET_FILE:imgcl>)
+set_tests_properties(cli_libraries PROPERTIES FAIL_REGULAR_EXPRESSION "NEEDED +lib(avif|heif|curl)")
