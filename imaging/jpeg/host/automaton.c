@@ -29,14 +29,13 @@ typedef struct {
 static img_jpeg_move make_move(bool dc, unsigned symbol, unsigned code, unsigned length,
                                bool positive)
 {
-    const unsigned size = symbol & 15, bits = length + size;
+    const unsigned size = symbol & 15;
+    const unsigned bias = (positive ? 0 : 1 - (1U << size)) - (code << size);
     const bool ends = !dc && !size && symbol != SIXTEEN_ZEROS;
     return (img_jpeg_move){
-        .bits = bits,
-        .spare_bits = 64 - bits,
+        .fields = img_jpeg_move_fields(length + size, bias, 0),
         .first_advance = IMG_JPEG_ONE_PLACE,
         .advance = ends ? IMG_JPEG_END_OF_BLOCK : (symbol / 16 + 1) * IMG_JPEG_ONE_PLACE,
-        .bias = (positive ? 0 : 1 - (1U << size)) - (code << size),
     };
 }
 
@@ -92,30 +91,32 @@ static void fill_singles(img_jpeg_table *table, entry_list *list, const img_jpeg
 static void fill_seconds(img_jpeg_table *table, img_jpeg_move first, unsigned taken,
                          const entry_list *seconds)
 {
-    const unsigned room = IMG_JPEG_INDEX_BITS - first.bits;
+    const unsigned first_bits = img_jpeg_move_bits(first.fields);
+    const unsigned first_value = taken + img_jpeg_move_bias(first.fields);
+    const unsigned room = IMG_JPEG_INDEX_BITS - first_bits;
     for (const entry *e = seconds->entries; e < seconds->entries + seconds->count; e++) {
-        const unsigned bits = first.bits + e->move.bits;
+        const unsigned second_bits = img_jpeg_move_bits(e->move.fields);
+        const unsigned bits = first_bits + second_bits;
         if (e->length > room + 1)
             break;
         if (e->length > room || bits > IMG_JPEG_MOVE_BITS)
             continue;
-        fill(table, taken << e->length | e->prefix, first.bits + e->length,
-             (img_jpeg_move){ .bits = bits,
-                              .spare_bits = 64 - bits,
+        const unsigned bias = img_jpeg_move_bias(e->move.fields) - (taken << second_bits);
+        fill(table, taken << e->length | e->prefix, first_bits + e->length,
+             (img_jpeg_move){ .fields = img_jpeg_move_fields(bits, bias, first_value),
                               .first_advance = first.advance,
-                              .first_value = (int8_t)(taken + first.bias),
-                              .advance = first.advance + e->move.advance,
-                              .bias = e->move.bias - (taken << e->move.bits) });
+                              .advance = first.advance + e->move.advance });
     }
 }
 
 static void fill_pairs(img_jpeg_table *table, const entry_list *firsts, const entry_list *seconds)
 {
     for (const entry *e = firsts->entries; e < firsts->entries + firsts->count; e++) {
-        if (e->move.bits >= IMG_JPEG_INDEX_BITS || e->size > MAX_FIRST_SIZE ||
+        const unsigned bits = img_jpeg_move_bits(e->move.fields);
+        if (bits >= IMG_JPEG_INDEX_BITS || e->size > MAX_FIRST_SIZE ||
             e->move.advance == IMG_JPEG_END_OF_BLOCK)
             continue;
-        const unsigned rest = e->move.bits - e->length;
+        const unsigned rest = bits - e->length;
         for (unsigned low = 0; low < 1U << rest; low++)
             fill_seconds(table, e->move, e->prefix << rest | low, seconds);
     }

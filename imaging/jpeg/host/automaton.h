@@ -19,13 +19,31 @@ enum {
 /* Of the last symbol, only the code and the sign need lie in the index: its coefficient is all the
  * bits taken, as a number, plus `bias`. A move with one symbol has a harmless zero as its first. */
 typedef struct {
-    uint8_t bits;       /* 0: the symbol is too long for the table */
-    uint8_t spare_bits; /* 64 - bits */
-    uint8_t first_advance;
-    int8_t first_value;
+    uint32_t fields; /* three in one word, since a step is short of loads and not of shifts */
+    uint16_t first_advance;
     uint16_t advance; /* of both symbols */
-    uint16_t bias;
 } img_jpeg_move;
+
+static inline uint32_t img_jpeg_move_fields(uint8_t bits, uint16_t bias, uint8_t first_value)
+{
+    return bits | (uint32_t)bias << 8 | (uint32_t)first_value << 24;
+}
+
+/* 0 if the symbol is too long for the table. */
+static inline uint8_t img_jpeg_move_bits(uint32_t fields)
+{
+    return (uint8_t)fields;
+}
+
+static inline uint16_t img_jpeg_move_bias(uint32_t fields)
+{
+    return (uint16_t)(fields >> 8);
+}
+
+static inline int img_jpeg_move_first_value(uint32_t fields)
+{
+    return (int32_t)fields >> 24;
+}
 
 typedef struct {
     img_jpeg_move moves[1 << IMG_JPEG_INDEX_BITS];

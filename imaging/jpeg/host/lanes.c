@@ -37,13 +37,16 @@ IMG_JPEG_INLINE void save_progress(img_jpeg_lane *lane, const cursor *c)
 
 IMG_JPEG_INLINE void apply(cursor *c, const img_jpeg_move *move)
 {
-    const unsigned bits = move->bits;
+    const uint32_t fields = move->fields;
+    /* Shifts ignore all but six bits of their count, so these masks cost nothing. */
+    const uint64_t taken = c->window >> (-fields % 64);
     const img_jpeg_state *origin = c->state->origin;
     c->state = img_jpeg_advance(origin, move->advance);
-    c->block[img_jpeg_advance(origin, move->first_advance)->place] = (int16_t)move->first_value;
-    c->block[c->state->place] = (int16_t)((c->window >> move->spare_bits) + move->bias);
+    c->block[img_jpeg_advance(origin, move->first_advance)->place] =
+        (int16_t)img_jpeg_move_first_value(fields);
+    c->block[c->state->place] = (int16_t)(taken + img_jpeg_move_bias(fields));
     c->block = (int16_t *)((char *)c->block + c->state->stride);
-    c->window <<= bits;
+    c->window <<= fields % 64;
 }
 
 /* For the few symbols that are not in the tables. */
@@ -62,7 +65,7 @@ static __attribute__((noinline)) void long_step(img_jpeg_lane *lane, const uint8
 IMG_JPEG_INLINE void step(cursor *c, img_jpeg_lane *lane, const uint8_t *bytes)
 {
     const img_jpeg_move *move = &c->state->table->moves[c->window >> (64 - IMG_JPEG_INDEX_BITS)];
-    if (__builtin_expect(move->bits != 0, 1)) {
+    if (__builtin_expect(img_jpeg_move_bits(move->fields) != 0, 1)) {
         apply(c, move);
         return;
     }
