@@ -1,6 +1,6 @@
 # embed_files(TARGET FILE...)
 #
-# Defines the table of server/embedded.h in TARGET. Files are named from the project's root.
+# Defines the table of server/native/embedded.h in TARGET. Files are named from the project's root.
 
 if(CMAKE_SCRIPT_MODE_FILE)
   string(REPLACE "," ";" files "${FILES}")
@@ -11,7 +11,7 @@ if(CMAKE_SCRIPT_MODE_FILE)
     string(APPEND arrays "static const uint8_t ${name}[] = {${bytes}};\n")
     string(APPEND rows "{ \"${file}\", { ${name}, sizeof ${name} } },\n")
   endforeach()
-  file(WRITE "${OUTPUT}" "#include \"server/embedded.h\"\n${arrays}"
+  file(WRITE "${OUTPUT}" "#include \"server/native/embedded.h\"\n${arrays}"
                          "const srv_embedded_file srv_embedded_files[] = {\n${rows}{ 0 } };\n")
   return()
 endif()

@@ -5,19 +5,13 @@ set(IMGCL_DEFAULT_LISTEN "127.0.0.1:8080" CACHE STRING "Where to listen if no se
 add_library(server STATIC
   describe.c
   exchange.c
-  form.c
   guard.c
-  images.c
-  openapi.c
-  order.c
   overlays.c
   request.c
   results.c
-  routes.c
   server.c
   signature.c
   text.c
-  web.c
   work.c
   cache/cache.c
   cache/freshness.c
@@ -26,6 +20,7 @@ add_library(server STATIC
   http/accept.c
   http/bundle.c
   http/endpoint.c
+  http/form.c
   http/intake.c
   http/linger.c
   http/listener.c
@@ -63,7 +58,13 @@ add_library(server STATIC
   imgproxy/variables.c
   matrix/npy.c
   matrix/product.c
-  matrix/route.c
+  native/images.c
+  native/matmul.c
+  native/openapi.c
+  native/order.c
+  native/routes.c
+  native/sourced.c
+  native/web.c
   report/access_log.c
   report/metrics.c
   report/tally.c
@@ -73,7 +74,6 @@ add_library(server STATIC
   source/head.c
   source/keyring.c
   source/local.c
-  source/route.c
   source/s3.c
   source/source.c
   source/transfer.c
@@ -86,7 +86,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/embed-files.cmake)
 set(web ${PROJECT_SOURCE_DIR}/web)
 file(GLOB_RECURSE page CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      ${web}/*.css ${web}/*.html ${web}/*.js ${web}/*.svg)
-embed_files(server server/openapi.json ${page})
+embed_files(server server/native/openapi.json ${page})
 # Only its headers are used here. The library is loaded at run time: see imaging/library.h.
 option(IMGCL_CURL "Fetch sources over HTTP and from S3, if libcurl is found" ON)
 pkg_check_modules(CURL libcurl>=7.80)

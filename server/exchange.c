@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 
 #include "server/guard.h"
-#include "server/routes.h"
+#include "server/native/routes.h"
 
 enum {
     /* libmicrohttpd cannot answer in mid-body, so this much of a refused one is read and dropped.

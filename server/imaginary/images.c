@@ -3,7 +3,7 @@
 #include <time.h>
 
 #include "server/cache/headers.h"
-#include "server/form.h"
+#include "server/http/form.h"
 #include "server/imaginary/internal.h"
 #include "server/imaginary/translate.h"
 #include "server/results.h"

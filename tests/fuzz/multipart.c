@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/form.h"
+#include "server/http/form.h"
 #include "tests/fuzz/target.h"
 
 void test_fuzz_seed(void)

@@ -1,5 +1,5 @@
 /* Multipart bodies, as real clients write them and as they get broken. */
-#include "server/form.h"
+#include "server/http/form.h"
 
 #include <stdio.h>
 #include <stdlib.h>

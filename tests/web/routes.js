@@ -71,7 +71,7 @@ test("a browser gets the page under its policy, and nothing outside web/", async
   assert.match(headers.get("Content-Security-Policy"), /^default-src 'none'; script-src 'self'; style-src 'self';/);
   assert.match(headers.get("Vary"), /Accept/);
   assert.equal((await get("web/main.js?1")).status, 200);
-  for (const path of ["web/", "web/main", "web/..%2Fserver/openapi.json", "server/openapi.json"])
+  for (const path of ["web/", "web/main", "web/..%2Fserver/native/openapi.json", "server/native/openapi.json"])
     assert.equal((await get(path)).status, 404, path);
 });
 

@@ -1,4 +1,4 @@
-#include "server/source/route.h"
+#include "server/native/sourced.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -8,9 +8,9 @@
 
 #include "imaging/options/values.h"
 #include "server/cache/headers.h"
-#include "server/form.h"
 #include "server/guard.h"
-#include "server/order.h"
+#include "server/http/form.h"
+#include "server/native/order.h"
 #include "server/results.h"
 #include "server/source/source.h"
 #include "server/work.h"

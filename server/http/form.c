@@ -1,4 +1,4 @@
-#include "server/form.h"
+#include "server/http/form.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,11 +1,11 @@
-#include "server/openapi.h"
+#include "server/native/openapi.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "imaging/codecs/codec.h"
 #include "imaging/options/table.h"
-#include "server/embedded.h"
+#include "server/native/embedded.h"
 
 /* json_pack's "o" takes its value, and fails on NULL, so a failure anywhere reaches the top. */
 
@@ -143,7 +143,7 @@ static bool add_options(json_t *document)
 
 json_t *srv_openapi_create(void)
 {
-    static const char path[] = "server/openapi.json";
+    static const char path[] = "server/native/openapi.json";
     const img_span text = srv_embedded_find(path, strlen(path))->bytes;
     json_t *document = json_loadb((const char *)text.data, text.size, JSON_REJECT_DUPLICATES, NULL);
     json_t *info = json_object_get(document, "info");

@@ -1,6 +1,6 @@
 /* GET /v1/transform?source=..., which fetches its image. See srv_route. */
-#ifndef SRV_SOURCE_ROUTE_H
-#define SRV_SOURCE_ROUTE_H
+#ifndef SRV_SOURCED_H
+#define SRV_SOURCED_H
 
 #include "server/request.h"
 

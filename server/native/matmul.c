@@ -1,11 +1,11 @@
 /* A product waits for its share of the pipeline's memory, is loaded on a worker, and runs on the
  * devices. It keeps the result's share until the reply has been sent. */
-#include "server/matrix/route.h"
+#include "server/native/matmul.h"
 
 #include <stdlib.h>
 #include <strings.h>
 
-#include "server/form.h"
+#include "server/http/form.h"
 #include "server/http/multipart.h"
 #include "server/matrix/product.h"
 

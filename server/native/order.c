@@ -1,11 +1,11 @@
-#include "server/order.h"
+#include "server/native/order.h"
 
 #include <string.h>
 #include <strings.h>
 
 #include "imaging/codecs/codec.h"
-#include "server/form.h"
 #include "server/http/accept.h"
+#include "server/http/form.h"
 
 static img_status set_recipe(const srv_request *request, img_span json, img_error *error)
 {

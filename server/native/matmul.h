@@ -1,6 +1,6 @@
 /* POST /v1/matmul. */
-#ifndef SRV_MATRIX_ROUTE_H
-#define SRV_MATRIX_ROUTE_H
+#ifndef SRV_MATMUL_H
+#define SRV_MATMUL_H
 
 #include "server/request.h"
 

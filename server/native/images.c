@@ -1,12 +1,12 @@
-#include "server/images.h"
+#include "server/native/images.h"
 
 #include <stdlib.h>
 
 #include "imaging/measure/placeholders.h"
 #include "imaging/options/values.h"
 #include "server/describe.h"
-#include "server/form.h"
-#include "server/order.h"
+#include "server/http/form.h"
+#include "server/native/order.h"
 #include "server/results.h"
 #include "server/work.h"
 

@@ -1,9 +1,9 @@
-#include "server/web.h"
+#include "server/native/web.h"
 
 #include <string.h>
 
-#include "server/embedded.h"
 #include "server/http/accept.h"
+#include "server/native/embedded.h"
 
 /* Trusted Types make the browser refuse innerHTML and its like, so users' text can only be text. */
 #define POLICY                                                                          \

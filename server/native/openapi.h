@@ -1,4 +1,4 @@
-/* The OpenAPI document: server/openapi.json, with the version and the table of options added. */
+/* The OpenAPI document: openapi.json beside this, with the version and the options added. */
 #ifndef SRV_OPENAPI_H
 #define SRV_OPENAPI_H
 

@@ -1,16 +1,16 @@
-#include "server/routes.h"
+#include "server/native/routes.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #include "server/describe.h"
-#include "server/images.h"
-#include "server/matrix/route.h"
-#include "server/openapi.h"
+#include "server/native/images.h"
+#include "server/native/matmul.h"
+#include "server/native/openapi.h"
+#include "server/native/sourced.h"
+#include "server/native/web.h"
 #include "server/report/metrics.h"
-#include "server/source/route.h"
 #include "server/text.h"
-#include "server/web.h"
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 
