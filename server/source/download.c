@@ -159,9 +159,10 @@ static void add_callers_headers(srv_transfer *transfer)
     }
 }
 
+/* libcurl 8.14 will not sign with CURLOPT_PATH_AS_IS, so it drops a key's "./". A key with ".." has
+ * been refused. */
 static void sign_for_s3(srv_download *download, const srv_s3 *s3)
 {
-    SET(download, CURLOPT_PATH_AS_IS, 1L);
     if (!s3->access_key || !s3->secret_key)
         return;
     char provider[96];
