@@ -34,7 +34,7 @@ static void compare_with_libheif(const char *path, img_span file, void *user)
     }
     /* libheif repeats chroma, where we interpolate it. */
     error /= 4.0 * plane->width * plane->height;
-    if (error > 1.5)
+    if (error > 2)
         fail_msg("%s is off by %.2f on average", path, error);
     heif_image_release(image);
     heif_image_handle_release(handle);

@@ -159,23 +159,41 @@ static void harmless_flaws_are_accepted(void **state)
     const img_bytes huge = { calloc(1, 9 << 20), 9 << 20 };
     require(huge.data);
     const img_span junk = TEST_BYTES("x\0\0junk");
-    const img_bytes late_palette =
-        with_chunk(test_span(file), AFTER_HEADER, "PLTE", TEST_BYTES("rgb"));
     img_bytes flawed[] = {
         with_chunk(test_span(file), AFTER_HEADER, "tEXt", junk),
         with_chunk(test_span(file), AFTER_HEADER, "iCCP", junk),
         with_chunk(test_span(file), AFTER_HEADER, "tRNS", junk),
         with_chunk(test_span(file), AFTER_HEADER, "iTXt", test_span(huge)),
         with_chunk(test_span(file), file.size, "????", junk),
-        with_chunk(test_span(late_palette), AFTER_HEADER, "tRNS", TEST_BYTES("\0r\0g\0b")),
     };
     flawed[0].data[AFTER_HEADER + 8] ^= 1;
     for (size_t i = 0; i < IMG_COUNT(flawed); i++) {
         test_assert_decodes_to(test_span(flawed[i]), &picture);
         free(flawed[i].data);
     }
-    free(late_palette.data);
     free(huge.data);
+    free(file.data);
+    free(picture.data);
+}
+
+/* Only newer versions of libpng heed it, and then there is an alpha plane. */
+static void transparency_before_a_suggested_palette_is_accepted(void **state)
+{
+    (void)state;
+    img_image picture;
+    const img_bytes file = small_file(&picture);
+    const img_bytes late_palette =
+        with_chunk(test_span(file), AFTER_HEADER, "PLTE", TEST_BYTES("rgb"));
+    const img_bytes flawed =
+        with_chunk(test_span(late_palette), AFTER_HEADER, "tRNS", TEST_BYTES("\0r\0g\0b"));
+    const img_image got = test_decode(test_span(flawed));
+    for (uint32_t y = 0; y < picture.layout.planes->height; y++) {
+        for (uint32_t x = 0; x < picture.layout.planes->width; x++)
+            assert_int_equal(test_pixel(&got, x, y), test_pixel(&picture, x, y));
+    }
+    free(got.data);
+    free(flawed.data);
+    free(late_palette.data);
     free(file.data);
     free(picture.data);
 }
@@ -343,6 +361,7 @@ int main(void)
         cmocka_unit_test(late_chunks_are_found),
         cmocka_unit_test(text_and_profiles_unpack_only_so_far),
         cmocka_unit_test(harmless_flaws_are_accepted),
+        cmocka_unit_test(transparency_before_a_suggested_palette_is_accepted),
         cmocka_unit_test(a_profile_out_of_proportion_is_not_unpacked),
         cmocka_unit_test(damage_is_refused),
         cmocka_unit_test(every_mix_of_filters_is_undone_the_quick_way),
