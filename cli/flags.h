@@ -49,11 +49,11 @@ typedef struct {
     bool no_web, no_access_log, no_coalescing;
     uint64_t workers, memory, device_memory, max_body, max_pixels, max_frames, max_outputs, queue;
 
-    const char *source_root, *source_allow, *source_addresses, *source_redirects;
+    const char *source_root, *source_allow, *source_addresses, *source_max_redirects;
     const char *source_user_agent, *source_ca_file, *source_proxy, *s3_endpoint, *s3_region;
     const char *signing_keys, *max_age;
-    uint64_t source_max_size, cache;
-    double source_timeout, cache_ttl;
+    uint64_t source_max_size, result_cache;
+    double source_timeout, result_cache_ttl;
 } cli_values;
 
 typedef struct {

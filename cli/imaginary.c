@@ -228,7 +228,7 @@ static img_status read_policy(const cli_values *values, srv_source_policy *out, 
     out->addresses |= SRV_ADDRESS_PRIVATE;
     if (!values->source_allow)
         out->allowed = NULL;
-    if (!values->source_redirects)
+    if (!values->source_max_redirects)
         out->max_redirects = REDIRECTS;
     if (!out->max_size)
         out->max_size = (size_t)number_of(values, MAX_SIZE, 0);

@@ -14,7 +14,7 @@ size_t cli_memory_budget(const cli_values *values)
 
 size_t cli_upload_budget(const cli_values *values)
 {
-    return srv_upload_memory(cli_memory_budget(values) - values->cache, values->max_body);
+    return srv_upload_memory(cli_memory_budget(values) - values->result_cache, values->max_body);
 }
 
 size_t cli_file_budget(const cli_values *values)
@@ -59,8 +59,8 @@ img_status cli_runtime_start(cli_runtime *runtime, const cli_args *args, img_err
                                       .cache_dir = caches ? programs : NULL,
                                       .workers = (unsigned)values->workers,
                                       .memory_limit = values->device_memory,
-                                      .host_memory =
-                                          cli_memory_budget(values) - (serving ? values->cache : 0),
+                                      .host_memory = cli_memory_budget(values) -
+                                                     (serving ? values->result_cache : 0),
                                       .log = log_lines,
                                       .log_user = &runtime->logger,
                                       .trace = runtime->trace || values->trace ? trace_both : NULL,
@@ -74,7 +74,7 @@ img_status cli_runtime_start(cli_runtime *runtime, const cli_args *args, img_err
     if (!(args->command & CLI_RUNS_PIPELINE))
         return IMG_OK;
 
-    const size_t files = serving                        ? cli_upload_budget(values) + values->cache
+    const size_t files = serving ? cli_upload_budget(values) + values->result_cache
                          : args->command == CLI_CONVERT ? cli_file_budget(values)
                                                         : 0;
     const img_pipeline_params pipeline = { .engine = runtime->engine,

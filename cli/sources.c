@@ -107,11 +107,11 @@ static img_status check_keys(const char *keys, img_error *error)
 static img_status check_cache(const cli_values *values, img_error *error)
 {
     const size_t memory = cli_memory_budget(values);
-    return values->cache <= memory - memory / 4
+    return values->result_cache <= memory - memory / 4
                ? IMG_OK
                : img_fail(error, IMG_BAD_OPTION,
-                          "cache comes out of memory, which is %zu MiB, and may take three "
-                          "quarters of it at most; lower cache, or raise memory",
+                          "result-cache comes out of memory, which is %zu MiB, and may take three "
+                          "quarters of it at most; lower result-cache, or raise memory",
                           memory >> 20);
 }
 
@@ -132,7 +132,7 @@ img_status cli_sources_read(const cli_values *values, srv_sources *out, img_erro
     srv_source_policy *policy = &out->policy;
     if (read_allowed(values->source_allow, policy, error) ||
         read_addresses(values->source_addresses, &policy->addresses, error) ||
-        read_count("source-redirects", values->source_redirects, MOST_REDIRECTS, &redirects,
+        read_count("source-max-redirects", values->source_max_redirects, MOST_REDIRECTS, &redirects,
                    error) ||
         read_count("max-age", values->max_age, INT32_MAX, &out->max_age, error) ||
         check_path("source-root", policy->root, O_PATH | O_DIRECTORY, error) ||

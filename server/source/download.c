@@ -294,7 +294,7 @@ static bool may_follow(srv_transfer *transfer, srv_url *next, const char *locati
     const srv_download *download = transfer->download;
     if (download->redirects >= transfer->policy.max_redirects)
         return srv_transfer_fail(transfer, SRV_SOURCE_TOO_MANY_REDIRECTS,
-                                 "the source redirects more than source-redirects, which is %u",
+                                 "the source redirects more than source-max-redirects, which is %u",
                                  transfer->policy.max_redirects);
     if (!location || !srv_url_read(next, location) ||
         (next->scheme != SRV_HTTP && next->scheme != SRV_HTTPS))

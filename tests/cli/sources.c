@@ -14,7 +14,7 @@ static void the_settings_become_a_policy(void **state)
     assert_true(got.policy.max_redirects == 5 && !got.policy.addresses);
 
     const cli_values values = { .source_addresses = "Private, link-local",
-                                .source_redirects = "0",
+                                .source_max_redirects = "0",
                                 .max_age = "0" };
     require(!cli_sources_read(&values, &got, &error));
     assert_int_equal(got.policy.addresses, SRV_ADDRESS_PRIVATE | SRV_ADDRESS_LINK_LOCAL);
@@ -32,12 +32,12 @@ static void a_bad_setting_stops_the_start(void **state)
         { "source-ca-file", "imgcl serve --source-ca-file absent" },
         { "example.test", "imgcl serve --source-allow https://a.test/,example.test" },
         { "source-addresses", "imgcl serve --source-addresses all" },
-        { "source-redirects", "IMGCL_SOURCE_REDIRECTS=-1 imgcl serve" },
+        { "source-max-redirects", "IMGCL_SOURCE_MAX_REDIRECTS=-1 imgcl serve" },
         { "signing-keys", "imgcl serve --signing-keys short" },
         { "s3-endpoint", "imgcl serve --source-allow s3:// --s3-endpoint store.test" },
         { "neither",
           "AWS_ACCESS_KEY_ID=a AWS_SECRET_ACCESS_KEY= imgcl serve --source-allow s3://" },
-        { "three quarters", "imgcl serve --memory 100M --cache 80M" },
+        { "three quarters", "imgcl serve --memory 100M --result-cache 80M" },
     };
     for (size_t i = 0; i < IMG_COUNT(cases); i++)
         run(*state, 2, cases[i][0], cases[i][1]);
@@ -57,7 +57,8 @@ static void the_cache_comes_out_of_the_memory(void **state)
         "};"
         "trap 'kill -9 $server 2>/dev/null || true; cat log >&2' EXIT;"
         "serve; ask large.png | grep -a ' 200 '; kill $server; wait $server;"
-        "serve --cache 75M --max-age 77; ask large.png | grep -a over_memory_budget;"
+        "serve --result-cache 75M --max-age 77;"
+        "ask large.png | grep -a over_memory_budget;"
         "ask small.png | grep -a max-age=77; ask small.png | grep -a 'imgcl; hit';"
         "kill $server; wait $server");
 }

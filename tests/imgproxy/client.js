@@ -65,7 +65,7 @@ const signed = await start(
     AUTO_JXL: "true",
     NEW_RELIC_KEY: "hunter2",
   },
-  "--cache",
+  "--result-cache",
   "1M",
 );
 const guarded = await start({

@@ -143,7 +143,7 @@ static void each_fault_of_an_origin_has_its_own_answer(void **state)
           502,
           "source_unreachable",
           "gzip" },
-        { { .location = "/page" }, 502, "source_redirects", "source-redirects, which is 3" },
+        { { .location = "/page" }, 502, "source_redirects", "source-max-redirects, which is 3" },
         { { .status = 302 }, 502, "source_unreachable", "redirects" },
         { { .location = "local:///a.jpg" }, 502, "source_unreachable", "" },
         { { .location = file }, 502, "source_unreachable", "redirects" },
