@@ -8,8 +8,8 @@ img_range img_shape_rows(img_shape shape, unsigned plane, img_range rows)
 
 static img_layout layout_of(img_shape shape, img_range rows)
 {
-    const img_size size = { shape.size.width, rows.end - rows.begin };
-    return img_layout_make(shape.model, shape.alpha, size, shape.chroma_step);
+    shape.size.height = rows.end - rows.begin;
+    return img_shape_layout(shape);
 }
 
 size_t img_shape_bytes(img_shape shape, img_range rows)

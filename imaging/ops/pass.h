@@ -33,7 +33,7 @@ typedef struct {
 } img_compose;
 
 typedef struct {
-    int32_t cosine, sine; /* in kernels/ops/rotate.h's fixed point */
+    int32_t cosine, sine; /* in kernels/ops/filters.h's fixed point */
     img_rgba background;
 } img_rotation;
 
@@ -97,6 +97,11 @@ static inline unsigned img_shape_planes(img_shape shape)
 static inline double img_shape_samples(img_shape shape)
 {
     return (double)shape.size.width * shape.size.height * img_shape_planes(shape);
+}
+
+static inline img_layout img_shape_layout(img_shape shape)
+{
+    return img_layout_make(shape.model, shape.alpha, shape.size, shape.chroma_step);
 }
 
 /* The rows of one plane that some rows of the picture take. */

@@ -3,6 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "imaging/ops/ops.h"
+
+enum { MOST_REPEATED_ROWS = 1024 };
+
 /* A pass of some item, and its place in the chain. */
 typedef struct {
     img_pass_item item;
@@ -19,14 +23,33 @@ static img_range rows_before(const img_pass *pass, img_range rows)
     return is_empty(rows) ? rows : pass->op->needs(pass, rows);
 }
 
+static bool reads_widely(const img_pass *pass)
+{
+    const uint32_t middle = pass->out.size.height / 2;
+    const img_range needed = pass->op->needs(pass, (img_range){ middle, middle + 1 });
+    return needed.end > needed.begin + MOST_REPEATED_ROWS;
+}
+
+img_chain img_chain_section(const img_chain *chain, size_t first)
+{
+    size_t end = IMG_MIN(first + 1, chain->count);
+    while (end < chain->count && !reads_widely(&chain->passes[end]))
+        end++;
+    return (img_chain){ chain->passes + first, end - first };
+}
+
 img_rect img_render_needs(const img_chain *chain, unsigned plane, img_range rows)
 {
     for (size_t i = chain->count - 1; i > 0; i--)
         rows = rows_before(&chain->passes[i], rows);
     const img_pass *first = chain->passes;
-    return is_empty(rows)
-               ? (img_rect){ 0 }
-               : img_resize_needs(&first->resize, plane, img_shape_rows(first->out, plane, rows));
+    if (is_empty(rows))
+        return (img_rect){ 0 };
+    if (first->op == &img_resize_op)
+        return img_resize_needs(&first->resize, plane, img_shape_rows(first->out, plane, rows));
+    rows = first->op->needs(first, rows);
+    return (img_rect){ 0, rows.begin, img_round_up(first->in.size.width, IMG_PITCH_ALIGN),
+                       rows.end - rows.begin };
 }
 
 img_rect img_render_fills(const img_chain *chain, unsigned plane, img_range rows)

@@ -9,7 +9,7 @@ extern const char img_render_source[];
 
 enum { IMG_RENDER_GRAIN = 16 }; /* rows for an encoder start at a multiple of this */
 
-/* The first pass is a resize, which can read planes of any sizes. */
+/* An output's first pass is a resize, which can read planes of any sizes. */
 typedef struct {
     img_pass *passes;
     size_t count;
@@ -19,6 +19,10 @@ static inline img_shape img_chain_result(const img_chain *chain)
 {
     return chain->passes[chain->count - 1].out;
 }
+
+/* The passes from `first` up to the next one whose every row needs very many, as after a turn. Band
+ * after band would make those again, so they are better made once and kept. Empty at the end. */
+img_chain img_chain_section(const img_chain *, size_t first);
 
 /* The part of a source plane that some rows of the result need. It may be empty. */
 img_rect img_render_needs(const img_chain *, unsigned plane, img_range rows);

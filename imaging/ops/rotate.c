@@ -3,7 +3,7 @@
 #include "imaging/ops/ops.h"
 #include "kernels/ops/filters.h"
 
-enum { COST_A_PIXEL = 1000, REACH = 3 /* of the cubic, and a row for rounding */ };
+enum { COST_A_PIXEL = 500, REACH = 3 /* of the cubic, and a row for rounding */ };
 
 static const double ONE = 1 << ROTATE_ANGLE_BITS;
 
@@ -24,6 +24,12 @@ static double cost(const img_pass *pass)
     return (double)pass->out.size.width * pass->out.size.height * COST_A_PIXEL;
 }
 
+static uint32_t tiles(const void *task)
+{
+    const row_task *base = task;
+    return img_div_up(base->width, ROTATE_TILE_WIDTH) * img_div_up(base->rows, ROTATE_TILE_ROWS);
+}
+
 static void record(ce_band *band, ce_program *program, const img_pass_item *items, size_t count)
 {
     const img_tasks tasks = img_tasks_create(band, program, count, sizeof(rotate_task));
@@ -40,7 +46,7 @@ static void record(ce_band *band, ce_program *program, const img_pass_item *item
             .background = { back.r, back.g, back.b, back.a },
         };
     }
-    img_tasks_launch(&tasks, "rotate_cubic", img_pass_group(band), img_pass_rows);
+    img_tasks_launch(&tasks, "rotate_cubic", img_pass_group(band), tiles);
 }
 
 const img_op img_rotate_op = { needs, cost, .record = record };

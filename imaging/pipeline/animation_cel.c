@@ -54,7 +54,7 @@ static ce_job_params job_of(const img_cel *own)
     const img_output_plan *plan = own->slot.plan;
     const double cost = (double)plan->layout.bytes;
     if (own->stage == IMG_FRAME_RENDER)
-        return img_attempt_render_job(&own->slot, false, IMG_ROUTE_AUTO);
+        return img_attempt_section_job(&own->slot);
 #if IMG_WITH_WEBP
     if (plan->encoding.format == IMG_WEBP && own->stage == IMG_FRAME_ENCODE)
         return (ce_job_params){ "webp frame", .cost = cost, .host = encode_webp };

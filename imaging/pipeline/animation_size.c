@@ -81,7 +81,7 @@ static size_t lay_out_rings(img_flight *flight)
         size_t each = output->encoding.format == IMG_PLANES
                           ? slot->bytes
                           : img_encoder_bytes(&output->layout, &output->encoding);
-        each += img_attempt_scratch_bytes(flight, output);
+        each += img_attempt_scratch_bytes(flight, &output->chain);
         working += each * (output->animated ? attempt->batch : 1);
     }
     return attempt->input_bytes + attempt->output_bytes + working;

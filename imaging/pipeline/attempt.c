@@ -36,15 +36,14 @@ bool img_attempt_encodes_slowly(const img_slot *slot)
            (img_encoding_is_slow(encoding) || is_huge(encoding->format, slot->plan->size));
 }
 
-/* A band repeats the passes before a turn or a wide filter for the rows around it. Bands are kept
- * large beside that, or the time would grow faster than the pixels. */
-static double band_cost(const img_output_plan *output, double cost)
+/* A band repeats the passes before a wide filter for the rows around it. Bands are kept large
+ * beside that, or the time would grow faster than the pixels. */
+static double band_cost(const img_chain *chain, double cost)
 {
     if (cost <= BAND_COST)
         return BAND_COST;
-    const uint32_t middle = output->size.height / 2;
-    return IMG_MAX(BAND_COST,
-                   8 * img_render_rows_cost(&output->chain, (img_range){ middle, middle + 1 }));
+    const uint32_t middle = img_chain_result(chain).size.height / 2;
+    return IMG_MAX(BAND_COST, 8 * img_render_rows_cost(chain, (img_range){ middle, middle + 1 }));
 }
 
 static double decode_cost(const img_flight *flight)
@@ -75,39 +74,58 @@ static bool device_encodes(const img_output_plan *output)
            img_jpeg_device_encodes(&output->layout, &output->encoding);
 }
 
-ce_job_params img_attempt_render_job(const img_slot *first, bool whole, img_route route)
+static void add_chain(ce_job_params *job, const img_flight *flight, const img_chain *chain)
 {
-    const img_flight *flight = first->flight;
-    const img_pipeline *pipeline = flight->pipeline;
-    const img_plan *plan = flight->plan;
-    const ce_device_info *device = ce_device(pipeline->params.engine, flight->attempt.device);
-    ce_job_params job = {
-        .kind = route == IMG_ROUTE_DEVICE ? "decode and render" : "render",
-        .rows = whole ? 0 : first->plan->size.height,
-        /* A row of a summary may stand for many of the picture. */
-        .grain = first->plan->encoding.format == IMG_PLANES ? 1 : IMG_RENDER_GRAIN,
-        .bytes = plan->table_bytes + plan->source.bytes,
+    const ce_device_info *device =
+        ce_device(flight->pipeline->params.engine, flight->attempt.device);
+    job->cost += img_render_cost(chain);
+    job->bytes +=
+        img_render_scratch_bytes(chain, device) + img_shape_layout(img_chain_result(chain)).bytes;
+}
+
+static ce_job_params render_job(const img_flight *flight, const char *kind, size_t source_bytes)
+{
+    return (ce_job_params){
+        .kind = flight->warming ? "warm-up" : kind,
+        .bytes = flight->plan->table_bytes + source_bytes,
         .record = img_attempt_record,
         .batch = true,
-        .devices = whole ? pipeline->coders : 0,
+        .devices = flight->warming,
     };
-    for (const img_slot *slot = first; slot < first + (whole ? plan->count : 1); slot++) {
+}
+
+ce_job_params img_attempt_section_job(const img_slot *slot)
+{
+    const img_flight *flight = slot->flight;
+    const img_chain *chain = &slot->section.chain;
+    ce_job_params job = render_job(flight, "render", img_slot_source(slot).bytes);
+    add_chain(&job, flight, chain);
+    job.rows = img_chain_result(chain).size.height;
+    /* A row of a summary may stand for many of the picture. */
+    job.grain = slot->plan->encoding.format == IMG_PLANES ? 1 : IMG_RENDER_GRAIN;
+    job.band_cost = band_cost(chain, job.cost);
+    return job;
+}
+
+ce_job_params img_attempt_whole_job(const img_flight *flight, img_route route)
+{
+    const bool decodes = route == IMG_ROUTE_DEVICE;
+    ce_job_params job =
+        render_job(flight, decodes ? "decode and render" : "render", flight->plan->source.bytes);
+    job.band_cost = BAND_COST;
+    if (!job.devices)
+        job.devices = flight->pipeline->coders;
+    for (const img_slot *slot = flight->slots; slot < flight->slots + flight->plan->count; slot++) {
         const img_layout *layout = &slot->plan->layout;
-        job.cost += img_render_cost(&slot->plan->chain);
-        job.bytes += img_render_scratch_bytes(&slot->plan->chain, device) + layout->bytes;
-        if (whole && device_encodes(slot->plan)) {
+        add_chain(&job, flight, &slot->plan->chain);
+        if (device_encodes(slot->plan)) {
             job.cost += (double)layout->bytes * COST_A_CODED_SAMPLE;
             job.bytes += img_jpeg_encode_scratch_bytes(layout) + slot->bytes;
         }
     }
-    job.band_cost = whole ? BAND_COST : band_cost(first->plan, job.cost);
-    if (route == IMG_ROUTE_DEVICE) {
+    if (decodes) {
         job.cost += decode_cost(flight);
         job.bytes += flight->probe.file.size + flight->attempt.packed.scratch_bytes;
-    }
-    if (flight->warming) {
-        job.kind = "warm-up";
-        job.devices = flight->warming;
     }
     return job;
 }
@@ -119,7 +137,7 @@ static bool fits_whole(const img_flight *flight, img_route route)
     if (!(pipeline->coders & CE_ON(device)) || flight->device_declined)
         return false;
     const ce_device_info *info = ce_device(pipeline->params.engine, device);
-    const ce_job_params job = img_attempt_render_job(flight->slots, true, route);
+    const ce_job_params job = img_attempt_whole_job(flight, route);
     return job.bytes <= info->band_memory && job.cost <= job.band_cost * info->power;
 }
 
@@ -131,7 +149,7 @@ static bool decodes_on_device(img_flight *flight)
     if (!(pipeline->coders & (flight->warming ? flight->warming : ~(ce_mask)0)))
         return false;
 
-    const ce_job_params there = img_attempt_render_job(flight->slots, true, IMG_ROUTE_DEVICE);
+    const ce_job_params there = img_attempt_whole_job(flight, IMG_ROUTE_DEVICE);
     ce_placement device, host;
     if (ce_place(engine, &there, &device, NULL))
         return false;
@@ -170,13 +188,13 @@ static size_t decoder_bytes(const img_probe *probe, img_route route)
     return probe->decoder_bytes;
 }
 
-size_t img_attempt_scratch_bytes(const img_flight *flight, const img_output_plan *output)
+size_t img_attempt_scratch_bytes(const img_flight *flight, const img_chain *chain)
 {
     const img_pipeline *pipeline = flight->pipeline;
     const ce_device_info *device;
     for (unsigned i = 0; (device = ce_device(pipeline->params.engine, i)); i++) {
         if (device->shares_memory && (!flight->attempt.whole || pipeline->coders & CE_ON(i)))
-            return img_render_scratch_bytes(&output->chain, device);
+            return img_render_scratch_bytes(chain, device);
     }
     return 0;
 }
@@ -195,22 +213,57 @@ static size_t metadata_bytes(const img_flight *flight, size_t output)
     return 2 * (profile + probe->exif.size + probe->xmp.size);
 }
 
+static size_t room_for_result(const img_chain *chain)
+{
+    return img_round_up(img_shape_layout(img_chain_result(chain)).bytes, CE_ALIGN);
+}
+
+bool img_slot_next_section(img_slot *slot)
+{
+    const img_section done = slot->section;
+    const img_chain *all = &slot->plan->chain;
+    const size_t next = (size_t)(done.chain.passes - all->passes) + done.chain.count;
+    if (next == all->count)
+        return false;
+    slot->section = (img_section){ img_chain_section(all, next), .source = done.target,
+                                   .target = done.target + room_for_result(&done.chain) };
+    return true;
+}
+
+/* Sets the slot's offset, past what its sections hand on. Returns the most scratch of any. */
+static size_t place_sections(img_slot *slot, size_t offset)
+{
+    const img_flight *flight = slot->flight;
+    const img_chain *all = &slot->plan->chain;
+    const img_section first = { flight->attempt.whole ? *all : img_chain_section(all, 0),
+                                flight->plan->table_bytes, offset };
+    size_t scratch = 0;
+    slot->section = first;
+    do {
+        const size_t own = img_attempt_scratch_bytes(flight, &slot->section.chain);
+        scratch = IMG_MAX(scratch, own);
+    } while (img_slot_next_section(slot));
+    slot->offset = slot->section.target;
+    slot->section = first;
+    return scratch;
+}
+
 static void lay_out(img_flight *flight)
 {
     img_attempt *attempt = &flight->attempt;
     const img_plan *plan = flight->plan;
-    size_t encoder_bytes = 0;
+    size_t encoder_bytes = 0, scratch_bytes = 0;
 
     attempt->output_bytes = CE_ALIGN;
     for (img_slot *slot = flight->slots; slot < flight->slots + plan->count; slot++) {
         const img_output_plan *output = slot->plan;
         slot->coded = attempt->whole && device_encodes(output);
-        slot->offset = attempt->output_bytes;
+        scratch_bytes += place_sections(slot, attempt->output_bytes);
         slot->bytes = !slot->coded ? output->layout.bytes
                       : slot->coded_bytes
                           ? slot->coded_bytes
                           : img_jpeg_coded_guess(&output->layout, &output->encoding);
-        attempt->output_bytes += img_round_up(slot->bytes, CE_ALIGN);
+        attempt->output_bytes = slot->offset + img_round_up(slot->bytes, CE_ALIGN);
         /* Stuffing at most doubles a scan. */
         slot->encoder_bytes = slot->coded ? 2 * slot->bytes
                               : output->encoding.format == IMG_PLANES
@@ -222,11 +275,11 @@ static void lay_out(img_flight *flight)
                                                     ? img_jpeg_pack_capacity(&flight->probe.jpeg)
                                                     : plan->source.bytes);
 
-    /* The decoder, a CPU's kernels and the encoders run one after another. */
+    /* The decoder ends before any encoder starts. */
     attempt->decoder_bytes = decoder_bytes(&flight->probe, attempt->route);
-    size_t working = IMG_MAX(attempt->decoder_bytes, encoder_bytes);
+    size_t working = IMG_MAX(attempt->decoder_bytes, encoder_bytes) + scratch_bytes;
     for (size_t i = 0; i < plan->count; i++)
-        working += img_attempt_scratch_bytes(flight, &plan->outputs[i]) + metadata_bytes(flight, i);
+        working += metadata_bytes(flight, i);
     attempt->host_bytes += attempt->input_bytes + attempt->output_bytes + working;
 }
 
@@ -238,7 +291,7 @@ img_status img_attempt_choose(img_flight *flight, img_error *error)
     attempt->route = choose_route(flight);
     attempt->whole = attempt->route == IMG_ROUTE_DEVICE;
     if (!attempt->whole && flight->pipeline->coders) {
-        ce_job_params job = img_attempt_render_job(flight->slots, true, attempt->route);
+        ce_job_params job = img_attempt_whole_job(flight, attempt->route);
         job.devices = flight->warming;
         ce_placement placement;
         ce_error cause;

@@ -12,6 +12,7 @@ enum { MOST_UNCOUNTED_BYTES = 64 << 10 };
 
 static void start_attempt(img_flight *);
 static void plan_again(void *flight);
+static void render_section(img_slot *);
 
 static ce_engine *engine_of(const img_flight *flight)
 {
@@ -204,17 +205,38 @@ static void start_encoding(img_slot *slot)
     img_slot_take_turn(slot, img_attempt_encodes_slowly(slot), submit_encoding, slot);
 }
 
+/* The flight may be gone as soon as the last has started. */
+static void start_slots(img_flight *flight, void (*start)(img_slot *))
+{
+    const size_t count = flight->plan->count;
+    flight->rendering = flight->unfinished = count;
+    for (size_t i = 0; i < count; i++)
+        start(&flight->slots[i]);
+}
+
 /* Rendering */
 
-static void output_rendered(void *user, const ce_error *cause)
+static void section_rendered(void *user, const ce_error *cause)
 {
     img_slot *slot = user;
+    if (!cause->status && img_slot_next_section(slot)) {
+        render_section(slot);
+        return;
+    }
     if (atomic_fetch_sub(&slot->flight->rendering, 1) == 1)
         img_flight_end_stage(slot->flight, IMG_STAGE_KERNELS);
     if (cause->status)
         slot_finished(slot, cause);
     else
         start_encoding(slot);
+}
+
+static void render_section(img_slot *slot)
+{
+    ce_job_params job = img_attempt_section_job(slot);
+    job.done = section_rendered;
+    job.user = slot;
+    img_flight_continue(slot->flight, &job);
 }
 
 static bool device_vouches(const img_attempt *attempt)
@@ -243,38 +265,28 @@ static void whole_rendered(void *user, const ce_error *cause)
         return;
     }
     flight->device_declined = cause->status || !device_vouches(&flight->attempt);
-    if (flight->device_declined || !scans_fitted(flight)) {
+    if (flight->device_declined || !scans_fitted(flight))
         try_again(flight);
-        return;
-    }
-    /* The flight may be gone as soon as its last job is submitted. */
-    for (size_t i = 0, count = flight->plan->count; i < count; i++)
-        start_encoding(&flight->slots[i]);
+    else
+        start_slots(flight, start_encoding);
+}
+
+static void render_whole(img_flight *flight)
+{
+    ce_job_params job = img_attempt_whole_job(flight, flight->attempt.route);
+    job.done = whole_rendered;
+    job.user = flight->slots;
+    img_flight_continue(flight, &job);
 }
 
 static void frames_played(img_flight *flight, bool again)
 {
-    if (flight->result->error.status) {
+    if (flight->result->error.status)
         finish(flight);
-    } else if (again) {
+    else if (again)
         try_again(flight);
-    } else {
-        flight->unfinished = flight->plan->count;
-        for (size_t i = 0, count = flight->plan->count; i < count; i++)
-            start_encoding(&flight->slots[i]);
-    }
-}
-
-static void start_rendering(img_flight *flight)
-{
-    const bool whole = flight->attempt.whole;
-    flight->rendering = flight->unfinished = flight->plan->count;
-    for (size_t i = 0, count = whole ? 1 : flight->plan->count; i < count; i++) {
-        ce_job_params job = img_attempt_render_job(&flight->slots[i], whole, flight->attempt.route);
-        job.done = whole ? whole_rendered : output_rendered;
-        job.user = &flight->slots[i];
-        img_flight_continue(flight, &job);
-    }
+    else
+        start_slots(flight, start_encoding);
 }
 
 /* Decoding */
@@ -354,8 +366,10 @@ static void decoded(void *user, const ce_error *cause)
         finish(flight);
     } else if (flight->plan->animated) {
         img_animation_start(flight, frames_played);
+    } else if (flight->attempt.whole) {
+        render_whole(flight);
     } else {
-        start_rendering(flight);
+        start_slots(flight, render_section);
     }
 }
 

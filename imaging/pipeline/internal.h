@@ -41,12 +41,19 @@ struct img_pipeline {
 
 typedef struct img_flight img_flight;
 
+/* The passes that one banded job runs. The first section reads the attempt's input buffer. Each
+ * writes to its output buffer, right after what the one before it wrote there. */
+typedef struct {
+    img_chain chain;
+    size_t source, target; /* offsets */
+} img_section;
+
 /* One output of a request, and the `user` of its jobs. */
 typedef struct {
     img_flight *flight;
     const img_output_plan *plan;
     size_t offset, bytes; /* in the attempt's output buffer */
-    size_t source;        /* an animation's frame, in the input buffer after the tables */
+    img_section section;  /* that is being rendered */
     bool coded;           /* the device encodes it, so those bytes are a scan and not planes */
     size_t coded_bytes;   /* what an earlier attempt found the scan to need */
     size_t encoder_bytes; /* what its encoder may allocate */
@@ -57,7 +64,7 @@ typedef struct {
 typedef struct {
     img_route route; /* IMG_ROUTE_AUTO for other formats than JPEG */
     /* Whole: one job makes every output, on one of the coders, in a batch with other requests.
-     * Otherwise each output is a job, which may be split over devices or tiled to fit them. */
+     * Otherwise each section is a job, which may be split over devices or tiled to fit them. */
     bool whole;
     unsigned device; /* where it will probably run */
     size_t input_bytes, output_bytes;
@@ -104,6 +111,17 @@ struct img_flight {
     img_slot slots[];
 };
 
+static inline bool img_slot_reads_input(const img_slot *slot)
+{
+    return slot->section.chain.passes == slot->plan->chain.passes;
+}
+
+static inline img_layout img_slot_source(const img_slot *slot)
+{
+    return img_slot_reads_input(slot) ? slot->flight->plan->source
+                                      : img_shape_layout(slot->section.chain.passes->in);
+}
+
 /* pipeline.c */
 img_status img_pipeline_run(img_pipeline *, img_span file, const img_recipe *, ce_mask warming,
                             img_result **out, img_error *);
@@ -141,13 +159,16 @@ img_status img_resolver_start(img_pipeline *, const img_request *, img_error *);
 img_status img_attempt_choose(img_flight *, img_error *);
 
 size_t img_attempt_probe_bytes(const img_flight *); /* that its metadata and profile hold */
-size_t img_attempt_scratch_bytes(const img_flight *, const img_output_plan *); /* on the host */
+size_t img_attempt_scratch_bytes(const img_flight *, const img_chain *); /* on the host */
 bool img_attempt_decodes_slowly(const img_flight *);
 bool img_attempt_encodes_slowly(const img_slot *);
 
+bool img_slot_next_section(img_slot *); /* false after the last */
+
 /* These describe its jobs to the scheduler. The caller adds the callbacks. */
 ce_job_params img_attempt_decode_job(const img_flight *, img_route);
-ce_job_params img_attempt_render_job(const img_slot *first, bool whole, img_route);
+ce_job_params img_attempt_whole_job(const img_flight *, img_route);
+ce_job_params img_attempt_section_job(const img_slot *);
 
 /* record.c: the `record` of every render job. Each item's `user` is its first slot. */
 void img_attempt_record(ce_band *, const ce_item *items, size_t count);

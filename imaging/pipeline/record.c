@@ -31,21 +31,23 @@ static img_view window_of(ce_band *band, ce_buffer *buffer, size_t image, const 
 
 static void add_rows(batch *b, const img_slot *slot, img_range rows)
 {
-    const img_plan *plan = slot->flight->plan;
     const img_attempt *attempt = &slot->flight->attempt;
-    const img_chain *chain = &slot->plan->chain;
-    const img_layout *layout = &slot->plan->layout;
+    const img_section *section = &slot->section;
+    const img_chain *chain = &section->chain;
+    const img_layout source = img_slot_source(slot);
+    const img_layout target = img_shape_layout(img_chain_result(chain));
+    ce_buffer *from = img_slot_reads_input(slot) ? attempt->input : attempt->output;
+    const size_t table_bytes = slot->flight->plan->table_bytes;
 
     img_render_item *item = &b->renders[b->render_count++];
-    *item = (img_render_item){
-        chain, rows, .tables = window_of_bytes(b->band, attempt->input, plan->table_bytes, CE_IN)
-    };
-    for (unsigned i = 0; i < plan->source.plane_count; i++)
-        item->source[i] =
-            window_of(b->band, attempt->input, plan->table_bytes + slot->source,
-                      &plan->source.planes[i], img_render_needs(chain, i, rows), CE_IN);
-    for (unsigned i = 0; i < layout->plane_count; i++)
-        item->target[i] = window_of(b->band, attempt->output, slot->offset, &layout->planes[i],
+    *item =
+        (img_render_item){ chain, rows,
+                           .tables = window_of_bytes(b->band, attempt->input, table_bytes, CE_IN) };
+    for (unsigned i = 0; i < source.plane_count; i++)
+        item->source[i] = window_of(b->band, from, section->source, &source.planes[i],
+                                    img_render_needs(chain, i, rows), CE_IN);
+    for (unsigned i = 0; i < target.plane_count; i++)
+        item->target[i] = window_of(b->band, attempt->output, section->target, &target.planes[i],
                                     img_render_fills(chain, i, rows), CE_OUT);
 }
 

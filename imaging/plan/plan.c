@@ -66,7 +66,7 @@ static img_status take_chain(img_output_plan *output, const img_builder *builder
     const img_shape shape = builder->made;
     output->chain = builder->chain;
     output->size = shape.size;
-    output->layout = img_layout_make(shape.model, shape.alpha, shape.size, shape.chroma_step);
+    output->layout = img_shape_layout(shape);
     if (builder->error.status)
         *error = builder->error;
     return builder->error.status;

@@ -1,4 +1,5 @@
-/* Tasks of the kernels that filter grey or RGB. A work-group makes one row. */
+/* Tasks of the kernels that filter grey or RGB. A work-group makes one row, or to rotate, a tile.
+ */
 #ifndef KERNELS_FILTERS_H
 #define KERNELS_FILTERS_H
 
@@ -36,6 +37,7 @@ typedef struct {
 } extend_task;
 
 enum { ROTATE_ANGLE_BITS = 28, ROTATE_WEIGHT_BITS = 10 };
+enum { ROTATE_TILE_WIDTH = ROW_GPU_GROUP, ROTATE_TILE_ROWS = 32 };
 
 typedef struct {
     row_task base;

@@ -125,6 +125,33 @@ static void tiles_give_the_bytes_of_the_whole(void **state)
     test_rig_destroy(&tight);
 }
 
+static uint64_t rows_rendered(const test_rig *rig)
+{
+    uint64_t rows = 0;
+    for (unsigned i = 0; i < ce_device_count(rig->engine); i++)
+        rows += ce_device_get_stats(rig->engine, i).rows;
+    return rows;
+}
+
+static void what_comes_before_a_turn_is_made_once(void **state)
+{
+    (void)state;
+    test_rig whole = test_rig_create((ce_engine_params){ .devices = "0" }, ON_DEVICE);
+    const img_size size = { 1101, 1099 };
+    const img_bytes file = make_jpeg(size, TEST_PICTURE);
+    for (int copies = 0; copies < 2; copies++) {
+        test_rig banded = test_rig_create((ce_engine_params){ .always_copy = copies }, ON_HOST);
+        img_result *result = test_rig_run(&banded, file, "rotate=44");
+        assert_int_equal(rows_rendered(&banded), size.height + result->outputs->size.height);
+        img_result_destroy(&result);
+        assert_rigs_agree(&whole, &banded, file, "rotate=44&format=tiff");
+        assert_rigs_agree(&whole, &banded, file, "rotate=134&width=90,33&blur=2");
+        test_rig_destroy(&banded);
+    }
+    free(file.data);
+    test_rig_destroy(&whole);
+}
+
 /* The devices in `lost` are switched off once the first result is in. */
 static void run_burst(const test_rig *rig, img_bytes file, const char *query, ce_mask lost)
 {
@@ -245,6 +272,7 @@ int main(void)
         cmocka_unit_test(routes_agree),
         cmocka_unit_test(irregular_files_end_at_libjpeg),
         cmocka_unit_test(tiles_give_the_bytes_of_the_whole),
+        cmocka_unit_test(what_comes_before_a_turn_is_made_once),
         cmocka_unit_test(a_burst_gives_the_same_bytes_within_the_budget),
         cmocka_unit_test(images_outlive_the_device_that_has_the_jpeg_programs),
         cmocka_unit_test(limits_are_named),
