@@ -64,15 +64,16 @@ static bool occurs_in(const img_result *result, const char *text)
     return false;
 }
 
-/* Random, so that no upload can make the search long. The count alone would also end it. */
+/* Always the same, so that the same files give the same body and ETag, unless one of them holds it.
+ * The next are random, so that no upload can make the search long. */
 static void choose_boundary(const img_result *result, char out[BOUNDARY_SIZE])
 {
-    uint64_t noise, attempt = 0;
-    if (getrandom(&noise, sizeof noise, GRND_NONBLOCK) != sizeof noise)
-        noise = (uintptr_t)result;
-    do
-        snprintf(out, BOUNDARY_SIZE, "imgcl-%016" PRIx64 "%016" PRIx64, noise, attempt++);
-    while (occurs_in(result, out));
+    stpcpy(out, "imgcl-6c1f0b7e94d2a358");
+    for (uint64_t noise, attempt = 0; occurs_in(result, out); attempt++) {
+        if (getrandom(&noise, sizeof noise, GRND_NONBLOCK) != sizeof noise)
+            noise = (uintptr_t)result;
+        snprintf(out, BOUNDARY_SIZE, "imgcl-%016" PRIx64 "%016" PRIx64, noise, attempt);
+    }
 }
 
 static void write_form(writer *self)

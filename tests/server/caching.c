@@ -158,6 +158,40 @@ static void a_result_has_an_etag_of_its_bytes(void **state)
     assert_int_equal(fixture_metric(self->base, "imgcl_cache_entries"), 0);
 }
 
+static void several_outputs_have_a_lasting_etag_too(void **state)
+{
+    sourced *self = sourced_serve(state, (srv_params){ 0 });
+    const client_reply first = sourced_get(self, "a.jpg&format=jpeg,png", "");
+    const client_reply second = sourced_get(self, "a.jpg&format=jpeg,png", "");
+    assert_string_equal(sourced_header(&first, "ETag").text, sourced_header(&second, "ETag").text);
+    assert_body(second, (img_span){ (const uint8_t *)first.body, first.size });
+    free(first.body);
+}
+
+static void a_boundary_that_an_output_holds_is_not_used(void **state)
+{
+    static const char source[] = "a.jpg&format=jpeg,png&metadata=all";
+    sourced *self = sourced_serve(state, (srv_params){ 0 });
+    const client_reply usual = sourced_get(self, source, "");
+    const origin_text type = sourced_header(&usual, "Content-Type");
+    free(usual.body);
+
+    enum { XMP_SIZE = 200, START = 2 };
+    const img_span jpeg = self->base->jpeg;
+    char *file = calloc(1, jpeg.size + 2 + XMP_SIZE);
+    require(file);
+    sprintf(file, "\xff\xd8\xff\xe1%c%chttp://ns.adobe.com/xap/1.0/%c%.100s", 0, XMP_SIZE, 0,
+            type.text);
+    memcpy(file + START + 2 + XMP_SIZE, jpeg.data + START, jpeg.size - START);
+    sourced_write(self, "a.jpg", (img_span){ (const uint8_t *)file, jpeg.size + 2 + XMP_SIZE });
+    free(file);
+
+    const client_reply other = sourced_get(self, source, "");
+    assert_non_null(memmem(other.body, other.size, type.text, strlen(type.text)));
+    assert_string_not_equal(sourced_header(&other, "Content-Type").text, type.text);
+    free(other.body);
+}
+
 /* How often two requests, one after the other, reach the origin. */
 static unsigned fetches_of_two(sourced *self, const char *path, const char *headers,
                                const char *control)
@@ -292,6 +326,8 @@ int main(void)
         cmocka_unit_test(the_store_drops_the_least_recently_used_and_the_stale),
         cmocka_unit_test(a_reply_that_is_being_sent_still_counts),
         sourced_test(a_result_has_an_etag_of_its_bytes),
+        sourced_test(several_outputs_have_a_lasting_etag_too),
+        sourced_test(a_boundary_that_an_output_holds_is_not_used),
         sourced_test(the_cache_keeps_what_the_origin_lets_it),
         sourced_test(the_settings_bound_the_lifetime),
         sourced_test(a_reply_that_depends_on_accept_is_kept_apart),
