@@ -67,6 +67,7 @@ add_library(server STATIC
   native/web.c
   report/access_log.c
   report/metrics.c
+  report/redact.c
   report/tally.c
   source/address.c
   source/beneath.c

@@ -26,7 +26,6 @@ static void reply_with(srv_request *request, const srv_embedded_file *file)
     srv_reply *reply = &request->reply;
     *reply = srv_reply_bytes(media_type_of(file->path), file->bytes, NULL, NULL);
     srv_reply_add_header(reply, "Content-Security-Policy", POLICY);
-    srv_reply_add_header(reply, "X-Content-Type-Options", "nosniff");
     /* After an upgrade, modules of two releases must not meet. */
     srv_reply_add_header(reply, MHD_HTTP_HEADER_CACHE_CONTROL, "no-cache");
 }

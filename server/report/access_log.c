@@ -13,6 +13,7 @@
 
 #include "imaging/image.h"
 #include "server/http/ticker.h"
+#include "server/report/redact.h"
 
 enum { FLUSH_MS = 50, BUFFER_BYTES = 1 << 20, MAX_TARGET = 2000 };
 
@@ -39,23 +40,6 @@ srv_timestamp srv_timestamp_now(void)
     return stamp;
 }
 
-/* Percent-encodes whatever could end a field or a line in either format, and hides an API key. */
-static void copy_plainly(char *out, size_t capacity, const char *text)
-{
-    const char *const end = out + capacity - sizeof "?key=...";
-    for (const char *in = text; *in && out < end; in++) {
-        if (strchr("?&", *in) && strncmp(in + 1, "key=", 4) == 0) {
-            out += sprintf(out, "%ckey=...", *in);
-            in += strcspn(in + 1, "&");
-        } else if ((uint8_t)*in <= ' ' || (uint8_t)*in >= 0x7F || strchr("\"\\", *in)) {
-            out += sprintf(out, "%%%02X", (uint8_t)*in);
-        } else {
-            *out++ = *in;
-        }
-    }
-    *out = '\0';
-}
-
 static const char *name_peer(const struct sockaddr *peer, char text[INET6_ADDRSTRLEN])
 {
     if (peer->sa_family == AF_INET)
@@ -75,8 +59,8 @@ static const char *name_peer(const struct sockaddr *peer, char text[INET6_ADDRST
 void srv_access_log_add(srv_access_log *log, const srv_visit *visit)
 {
     char method[64], target[MAX_TARGET], peer[INET6_ADDRSTRLEN], line[PIPE_BUF];
-    copy_plainly(method, sizeof method, visit->method);
-    copy_plainly(target, sizeof target, visit->target);
+    srv_redact(method, sizeof method, visit->method);
+    srv_redact(target, sizeof target, visit->target);
     const bool json = log->format == SRV_LOG_JSON;
     const char *cut_short = json ? ",\"cut_short\":true" : " cut-short";
     const size_t size = snprintf(line, sizeof line, json ? JSON_LINE : TEXT_LINE,

@@ -1,9 +1,10 @@
-/* Any bytes stay text in JSON and in metrics. */
+/* Any bytes stay text in JSON, in metrics and in the log. */
 #include "server/text.h"
 
 #include <stdlib.h>
 
 #include "server/describe.h"
+#include "server/report/redact.h"
 #include "tests/support/support.h"
 
 #define BAD "\xef\xbf\xbd"
@@ -62,6 +63,34 @@ static void decimals_are_plain(void **state)
     assert_string_equal(srv_decimal_of(1e17).text, "100000000000000000");
 }
 
+static void the_log_hides_passwords_in_every_spelling(void **state)
+{
+    static const char *const cases[][2] = {
+        { "/?source=https://me:p@ss@a.test/b@2x.png", "/?source=https://...@a.test/b@2x.png" },
+        { "/?url=http%3a%2F%2Fme%3Ap%252F%40a.test%2Fb%402x&key=k",
+          "/?url=http%3a%2F%2F...%40a.test%2Fb%402x&key=..." },
+        { "/?source=http://me:p%2F%23%26?@a.test", "/?source=http://...@a.test" },
+        { "/?a=[\"http:\\/\\/token@a.test\\/\"]", "/?a=[%22http:%5C/%5C/...@a.test%5C/%22]" },
+        { "/_/w:1/plain/http:/me:p&q@a.test/b@png", "/_/w:1/plain/http:/...@a.test/b@png" },
+        { "/_/aHR0cDovL21l/OnB3QGEudGVzdC9i.png?v=1", "/_/...?v=1" }, /* http://me:pw@a.test/b */
+        { "/_/aHR0cDovL2EudGVzdC9iQDJ4.png", NULL },                  /* http://a.test/b@2x */
+        { "/?source=http://a.test&text=me:a@b", NULL },
+        { "/?source=local:///a/b@2x.png&x=://%4", NULL },
+    };
+    (void)state;
+    for (size_t i = 0; i < IMG_COUNT(cases); i++) {
+        const char *wanted = cases[i][1] ? cases[i][1] : cases[i][0];
+        char logged[80];
+        srv_redact(logged, sizeof logged, cases[i][0]);
+        assert_string_equal(logged, wanted);
+        for (size_t capacity = sizeof "..."; capacity < strlen(wanted); capacity++) {
+            srv_redact(logged, capacity, cases[i][0]);
+            assert_true(strlen(logged) < capacity);
+            assert_memory_equal(logged, wanted, strlen(logged));
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -69,6 +98,7 @@ int main(void)
         cmocka_unit_test(any_bytes_make_a_json_string),
         cmocka_unit_test(labels_are_escaped),
         cmocka_unit_test(decimals_are_plain),
+        cmocka_unit_test(the_log_hides_passwords_in_every_spelling),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
