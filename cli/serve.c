@@ -60,7 +60,7 @@ cli_status cli_serve(const cli_args *given, cli_process *process)
     if ((status = img_pipeline_warm_up(runtime.pipeline, &error)))
         goto done;
     srv_set_ready(server);
-    cli_log_info(&runtime.logger, "ready after %.1f s, with %u workers and %zu MiB for images",
+    cli_log_info(&runtime.logger, "ready after %.1f s, with %u workers and %zu MiB of memory",
                  ce_now() - start, ce_worker_count(runtime.engine), params.memory >> 20);
 
     cli_process_wait_for_stop(process);

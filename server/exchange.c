@@ -10,8 +10,7 @@
 #include "server/native/routes.h"
 
 enum {
-    /* libmicrohttpd cannot answer in mid-body, so this much of a refused one is read and dropped.
-     */
+    /* libmicrohttpd cannot answer in mid-body, so this much of a refused one is dropped. */
     MAX_EXCESS = 1 << 30,
     CLIENT_CLOSED_REQUEST = 499, /* only ever logged, as nginx does */
 };
@@ -87,20 +86,20 @@ static void refuse_body(exchange *self, srv_spool_status status, uint64_t size)
 {
     srv_request *request = &self->request;
     const size_t max_body = request->service->params.max_body;
-    img_error error;
     srv_spool_clear(&request->upload);
-    if (status == SRV_SPOOL_NO_MEMORY) {
-        img_fail_no_memory(&error);
-        srv_request_fail(request, &error);
-        return;
-    }
-    srv_request_refuse(
-        request, srv_problem_make(MHD_HTTP_CONTENT_TOO_LARGE, "body_too_large",
-                                  size > max_body ? "the body is over max-body, which is %zu bytes"
-                                                  : "the body is over the %zu bytes that the "
-                                                    "memory setting leaves for one upload",
-                                  size > max_body ? max_body
-                                                  : srv_intake_largest(request->service->intake)));
+    if (status == SRV_SPOOL_NO_MEMORY)
+        srv_request_fail_no_memory(request);
+    else if (size > max_body)
+        srv_request_refuse(
+            request, srv_problem_make(MHD_HTTP_CONTENT_TOO_LARGE, "body_too_large",
+                                      "the body is over max-body, which is %zu bytes", max_body));
+    else
+        srv_request_refuse(
+            request,
+            srv_problem_make(
+                MHD_HTTP_CONTENT_TOO_LARGE, "body_too_large",
+                "the body is over the %zu bytes that the memory setting leaves for one upload",
+                srv_intake_largest(request->service->intake)));
 }
 
 static void memory_granted(void *user)

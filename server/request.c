@@ -27,6 +27,13 @@ void srv_request_fail(srv_request *request, const img_error *error)
     srv_request_refuse(request, srv_problem_of(error));
 }
 
+void srv_request_fail_no_memory(srv_request *request)
+{
+    img_error error;
+    img_fail_no_memory(&error);
+    srv_request_fail(request, &error);
+}
+
 bool srv_request_suspend(srv_request *request)
 {
     request->suspended = srv_client_suspend(srv_client_of(request->connection),

@@ -105,6 +105,7 @@ const char *srv_request_header(const srv_request *, const char *name);
 /* Each replaces the reply with the API's refusal. The server's own faults are logged. */
 void srv_request_refuse(srv_request *, srv_problem);
 void srv_request_fail(srv_request *, const img_error *);
+void srv_request_fail_no_memory(srv_request *);
 
 /* If this returns true, some thread must set the reply and resume, once; the request is not its
  * to touch after that. Otherwise the reply has been set. A request that is resumed with no reply
@@ -113,8 +114,7 @@ void srv_request_fail(srv_request *, const img_error *);
 bool srv_request_suspend(srv_request *);
 void srv_request_resume(srv_request *);
 
-/* For the exchange. The request is the start of a block from malloc, which the last release frees.
- */
+/* For the exchange. The request starts a block from malloc, which the last release frees. */
 void srv_request_abandon(srv_request *);
 void srv_request_release(srv_request *);
 

@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "imaging/text/utf8.h"
 
@@ -51,6 +52,15 @@ void srv_write_label(FILE *out, const char *bytes)
             fwrite(bytes, 1, length, out);
         bytes += length ? length : 1;
     }
+}
+
+bool srv_text_skip(img_text *text, const char *start)
+{
+    const size_t length = strlen(start);
+    if (text->size < length || strncasecmp(text->data, start, length) != 0)
+        return false;
+    *text = (img_text){ text->data + length, text->size - length };
+    return true;
 }
 
 char *srv_text_written_by(void (*writer)(FILE *, void *), void *user)

@@ -5,6 +5,8 @@
 #include <jansson.h>
 #include <stdio.h>
 
+#include "imaging/options/values.h"
+
 /* For json_dump*: one line, and reals without noise in their last digits. */
 #define SRV_JSON_FLAGS (JSON_COMPACT | JSON_REAL_PRECISION(6))
 
@@ -18,6 +20,9 @@ json_t *srv_json_text(const char *bytes); /* likewise */
 
 /* Any bytes, as the inside of a Prometheus label's quotes. */
 void srv_write_label(FILE *, const char *bytes);
+
+/* If the text starts so, in any letter case, removes that and returns true. */
+bool srv_text_skip(img_text *, const char *start);
 
 /* What `writer` writes, to free. NULL when out of memory. */
 char *srv_text_written_by(void (*writer)(FILE *, void *user), void *user);

@@ -8,15 +8,10 @@ void srv_work_fail(srv_request *request, const img_error *error)
     srv_request_resume(request);
 }
 
-static void *allocate(srv_request *request, size_t size)
+void srv_work_fail_no_memory(srv_request *request)
 {
-    void *memory = malloc(size);
-    if (!memory) {
-        img_error error;
-        img_fail_no_memory(&error);
-        srv_work_fail(request, &error);
-    }
-    return memory;
+    srv_request_fail_no_memory(request);
+    srv_request_resume(request);
 }
 
 typedef struct {
@@ -49,9 +44,11 @@ static void end_probing(void *user, const ce_error *cause)
 /* A probe may walk the whole file, so it runs on a worker. */
 void srv_work_probe(srv_request *request, void (*probed)(srv_request *, const img_probe *))
 {
-    probing *work = allocate(request, sizeof *work);
-    if (!work)
+    probing *work = malloc(sizeof *work);
+    if (!work) {
+        srv_work_fail_no_memory(request);
         return;
+    }
     *work = (probing){ request, .probed = probed };
     const ce_job_params job = { .kind = "probe",
                                 .cost = 1,
@@ -84,9 +81,11 @@ static void end_running(void *user, img_result *result)
 
 void srv_work_run(srv_request *request, void (*made)(srv_request *, img_result *))
 {
-    running *work = allocate(request, sizeof *work);
-    if (!work)
+    running *work = malloc(sizeof *work);
+    if (!work) {
+        srv_work_fail_no_memory(request);
         return;
+    }
     *work = (running){ request, made };
     const img_request order = { request->file, &request->recipe, end_running, work,
                                 .cancellation = &request->cancellation };

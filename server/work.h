@@ -12,7 +12,8 @@ void srv_work_probe(srv_request *, void (*probed)(srv_request *, const img_probe
 /* Runs the request's `recipe`. The callback owns the result, which is a success. */
 void srv_work_run(srv_request *, void (*made)(srv_request *, img_result *));
 
-/* For those callbacks: fails the request, and resumes it. */
+/* For those callbacks: each fails the request, and resumes it. */
 void srv_work_fail(srv_request *, const img_error *);
+void srv_work_fail_no_memory(srv_request *);
 
 #endif

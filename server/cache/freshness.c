@@ -3,10 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <time.h>
 
-#include "imaging/options/values.h"
+#include "server/text.h"
 
 /* strftime and strptime would follow the locale. */
 static const char days[] = "SunMonTueWedThuFriSat",
@@ -87,24 +86,19 @@ static int64_t seconds_at(const char *text)
     return seconds < 0 ? 0 : IMG_MIN(seconds, 1LL << 31);
 }
 
-static bool starts_with(img_text text, const char *start)
-{
-    return text.size >= strlen(start) && strncasecmp(text.data, start, strlen(start)) == 0;
-}
-
 srv_lifetime srv_lifetime_of(const char *cache_control, const char *expires, const char *age,
                              int64_t now)
 {
     int64_t own = -1, shared = -1, end;
     bool stale = false, forbidden = false;
     for (img_text rest = img_text_of(cache_control ? cache_control : ""); rest.size;) {
-        const img_text directive = img_list_take(&rest);
-        forbidden |= starts_with(directive, "no-store") || starts_with(directive, "private");
-        stale |= starts_with(directive, "no-cache");
-        if (starts_with(directive, "max-age="))
-            own = seconds_at(directive.data + strlen("max-age="));
-        else if (starts_with(directive, "s-maxage="))
-            shared = seconds_at(directive.data + strlen("s-maxage="));
+        img_text directive = img_list_take(&rest);
+        forbidden |= srv_text_skip(&directive, "no-store") || srv_text_skip(&directive, "private");
+        stale |= srv_text_skip(&directive, "no-cache");
+        if (srv_text_skip(&directive, "max-age="))
+            own = seconds_at(directive.data);
+        else if (srv_text_skip(&directive, "s-maxage="))
+            shared = seconds_at(directive.data);
     }
     int64_t seconds = 0;
     if (shared >= 0 || own >= 0)

@@ -25,8 +25,7 @@ static size_t mapping_size(const srv_spool *spool)
     return srv_intake_largest(spool->intake) + CE_SLACK;
 }
 
-/* Addresses for the largest file cost nothing until they are written, and growing copies nothing.
- */
+/* Addresses for the largest file cost nothing until written, and growing then copies nothing. */
 static srv_spool_status grow(srv_spool *spool, size_t needed)
 {
     const size_t largest = srv_intake_largest(spool->intake);

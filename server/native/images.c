@@ -46,8 +46,9 @@ void srv_info_prepare(srv_request *request)
     img_error error;
     request->state = calloc(1, sizeof(unsigned));
     request->free_state = free;
-    if (request->state ? srv_read_query(request->connection, set_with, request->state, &error)
-                       : img_fail_no_memory(&error))
+    if (!request->state)
+        srv_request_fail_no_memory(request);
+    else if (srv_read_query(request->connection, set_with, request->state, &error))
         srv_request_fail(request, &error);
 }
 
@@ -74,9 +75,7 @@ static void add_placeholders(srv_request *request, const img_probe *probe)
     }
     img_spec *spec = malloc(sizeof *spec);
     if (!spec) {
-        img_error error;
-        img_fail_no_memory(&error);
-        srv_work_fail(request, &error);
+        srv_work_fail_no_memory(request);
         return;
     }
     *spec = img_miniature_spec();

@@ -161,8 +161,7 @@ void srv_matmul_handle(srv_request *request)
     }
     task *work = malloc(sizeof *work);
     if (!work) {
-        img_fail_no_memory(&error);
-        srv_request_fail(request, &error);
+        srv_request_fail_no_memory(request);
     } else if (srv_request_suspend(request)) {
         const size_t bytes = product.operand_bytes + product.result_bytes;
         *work = (task){ request, budget, { bytes, start, .user = work }, .product = product };

@@ -18,6 +18,9 @@ img_status srv_order_set(void *user, const char *name, const char *value, img_er
 {
     const srv_request *request = user;
     const char *text = value ? value : "";
+    if (strcasecmp(name, "source") == 0)
+        return img_fail_option(error, "source",
+                               "source is for a GET; a POST has the image in its body");
     const bool recipe = strcasecmp(name, "recipe") == 0, preset = strcasecmp(name, "preset") == 0;
     if (!recipe && !preset)
         return img_options_set(request->options, name, value, error);
@@ -102,6 +105,16 @@ static void negotiate(srv_request *request)
     }
 }
 
+static img_status make_recipe(srv_request *request, srv_form *form, img_error *error)
+{
+    if (img_options_to_recipe(request->options, request->service->params.max_outputs,
+                              &request->recipe, error) ||
+        find_overlays(request, form, error))
+        return error->status;
+    negotiate(request);
+    return IMG_OK;
+}
+
 img_status srv_order_finish(srv_request *request, img_error *error)
 {
     srv_form form;
@@ -109,22 +122,12 @@ img_status srv_order_finish(srv_request *request, img_error *error)
     if (srv_form_read(&form, srv_request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE),
                       request->body, "recipe", srv_order_set, request, error) ||
         srv_form_take(&form, "recipe", &json, error) ||
-        (json.size && set_recipe(request, json, error)) ||
-        img_options_to_recipe(request->options, request->service->params.max_outputs,
-                              &request->recipe, error) ||
-        find_overlays(request, &form, error) || srv_form_image(&form, &request->file, error))
+        (json.size && set_recipe(request, json, error)) || make_recipe(request, &form, error))
         return error->status;
-    negotiate(request);
-    return IMG_OK;
+    return srv_form_image(&form, &request->file, error);
 }
 
 img_status srv_order_finish_bodiless(srv_request *request, img_error *error)
 {
-    srv_form form = { 0 };
-    if (img_options_to_recipe(request->options, request->service->params.max_outputs,
-                              &request->recipe, error) ||
-        find_overlays(request, &form, error))
-        return error->status;
-    negotiate(request);
-    return IMG_OK;
+    return make_recipe(request, &(srv_form){ 0 }, error);
 }

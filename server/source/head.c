@@ -2,7 +2,8 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
+
+#include "server/text.h"
 
 static const struct {
     const char *start;
@@ -16,15 +17,6 @@ static const struct {
     { "Content-Type:", offsetof(srv_source, content_type) },
     { "Content-Encoding:", offsetof(srv_source, content_encoding) },
 };
-
-static bool take_start(img_text *line, const char *start)
-{
-    const size_t length = strlen(start);
-    if (line->size < length || strncasecmp(line->data, start, length) != 0)
-        return false;
-    *line = (img_text){ line->data + length, line->size - length };
-    return true;
-}
 
 /* Trims it, and tells if it is printable. */
 static bool tidy(img_text *value)
@@ -54,12 +46,12 @@ static void keep(srv_source *source, char *field, img_text value)
 
 void srv_source_note_header(srv_source *source, img_text line)
 {
-    const bool is_status = take_start(&line, "HTTP/");
+    const bool is_status = srv_text_skip(&line, "HTTP/");
     for (size_t i = 0; i < IMG_COUNT(kept); i++) {
         char *field = (char *)source + kept[i].offset;
         if (is_status) {
             *field = '\0';
-        } else if (take_start(&line, kept[i].start)) {
+        } else if (srv_text_skip(&line, kept[i].start)) {
             keep(source, field, line);
             return;
         }

@@ -80,9 +80,7 @@ void srv_fetch(srv_request *request, const srv_fetch_params *params,
     const srv_service *service = request->service;
     srv_transfer *transfer = create(params);
     if (!transfer) {
-        img_error error;
-        img_fail_no_memory(&error);
-        srv_work_fail(request, &error);
+        srv_work_fail_no_memory(request);
         return;
     }
     transfer->spool = (srv_spool){ service->intake, .engine = service->params.engine };

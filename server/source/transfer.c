@@ -84,14 +84,14 @@ void srv_transfer_wait(srv_transfer *transfer)
     srv_intake_wait(transfer->spool.intake, &transfer->spool.ticket);
 }
 
-/* The setting that a scheme lacks, or NULL if it is on. */
+/* What would turn a scheme on, or NULL if it is. */
 static const char *lacking(const srv_source_policy *policy, srv_scheme scheme)
 {
     if (scheme == SRV_LOCAL)
-        return policy->root ? NULL : "source-root";
+        return policy->root ? NULL : "source-root is set";
     if (scheme == SRV_S3)
-        return policy->s3.on ? NULL : "source-allow";
-    return policy->http ? NULL : "source-allow";
+        return policy->s3.on ? NULL : "source-allow has an s3:// prefix";
+    return policy->http ? NULL : "source-allow has an https:// or http:// prefix";
 }
 
 bool srv_transfer_admit(srv_transfer *transfer, srv_url *url, const char *text)
@@ -100,10 +100,10 @@ bool srv_transfer_admit(srv_transfer *transfer, srv_url *url, const char *text)
         return srv_transfer_fail(transfer, SRV_SOURCE_BAD_URL,
                                  "the source is not a URL like https://HOST/PATH, s3://BUCKET/KEY "
                                  "or local:///PATH");
-    const char *setting = lacking(&transfer->policy, url->scheme);
-    if (setting)
+    const char *remedy = lacking(&transfer->policy, url->scheme);
+    if (remedy)
         return srv_transfer_fail(transfer, SRV_SOURCE_BAD_URL,
-                                 "sources of this kind are off until %s is set", setting);
+                                 "sources of this kind are off until %s", remedy);
     if ((url->scheme == SRV_LOCAL || url->scheme == SRV_S3) && srv_url_climbs(url))
         return srv_transfer_fail(transfer, SRV_SOURCE_NOT_ALLOWED,
                                  "a source's path may not have \"..\" in it");

@@ -72,6 +72,7 @@ static void a_recipe_comes_in_any_way(void **state)
     const form_part unchosen = { "name=\"recipe\"; filename=\"\"", TEXT("") };
     assert_body(POST_FORM(self, RESIZE, photo, unchosen), self->resized);
     assert_refused(fixture_ask(self, TRANSFORM "?recipe", "", self->jpeg), "recipe lacks a value");
+    assert_refused(fixture_ask(self, TRANSFORM "?source=a.jpg", "", self->jpeg), "for a GET");
 }
 
 static void a_preset_is_a_recipe(void **state)

@@ -2,6 +2,7 @@
 #include "server/text.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "server/describe.h"
 #include "server/report/redact.h"
