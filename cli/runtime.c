@@ -87,7 +87,7 @@ img_status cli_runtime_start(cli_runtime *runtime, const cli_args *args, img_err
                                            .throughput_only = !serving,
                                            .font = values->font,
                                            .results_drain = serving,
-                                           .builds_aside = runtime->one_image,
+                                           .quick_start = runtime->one_image,
                                            .log = cli_log,
                                            .log_user = &runtime->logger };
     return img_pipeline_create(&runtime->pipeline, &pipeline, error);

@@ -95,7 +95,6 @@ typedef struct {
         CE_OVERLAP_NONE, /* for debugging: one lane, which waits for each command */
     } overlap;
     const char *cache_dir; /* for built programs and evicted private buffers; made if need be */
-    bool cache_pocl;       /* keep PoCL's programs too, though its own cache gives faster kernels */
     ce_log_fn *log;
     void *log_user;
     ce_trace_fn *trace; /* times every command, which costs throughput */
@@ -177,6 +176,10 @@ typedef struct {
     /* From ce_program_binary, or the driver's own. Where it does not load, the source is built. */
     const void *binary;
     size_t binary_size;
+
+    /* Keep it in `cache_dir` on PoCL too. It then loads without being preprocessed, but the first
+     * build compiles all of its kernels, where PoCL's own cache compiles only those that run. */
+    bool cache_pocl;
 } ce_program_params;
 
 ce_status ce_program_create(ce_program **out, ce_engine *, const ce_program_params *, ce_error *);

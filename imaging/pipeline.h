@@ -32,9 +32,10 @@ typedef struct {
      * wait for its memory. If not, a request that only results keep out goes over the limit. */
     bool results_drain;
 
-    /* Requests are read and decoded while the kernels are built, so it is they that fail if the
-     * build does. Not for a pipeline that is to be warmed up. */
-    bool builds_aside;
+    /* For a pipeline that will see an image or two, and is not warmed up. Requests are decoded
+     * while the basic kernels load, and the others are built if they are needed. So it is requests
+     * that fail if a build does. */
+    bool quick_start;
     ce_log_fn *log;
     void *log_user;
 } img_pipeline_params;

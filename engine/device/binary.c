@@ -160,24 +160,24 @@ static bool has_include(const char *source)
 }
 
 /* False if the program is not to be cached. What an #include names could change unnoticed. */
-static bool name_entry(const ce_context *device, const char *source, const char *options,
-                       entry_name *out)
+static bool name_entry(const ce_context *device, const ce_program_params *params,
+                       const char *options, entry_name *out)
 {
     const ce_engine *engine = device->engine;
-    if (!engine->cache_dir || (device->pocl && !engine->params.cache_pocl) || has_include(source))
+    if (!engine->cache_dir || (device->pocl && !params->cache_pocl) || has_include(params->source))
         return false;
-    const uint64_t key = hash_text(hash_text(hash_device(device), options), source);
+    const uint64_t key = hash_text(hash_text(hash_device(device), options), params->source);
     snprintf(out->text, sizeof out->text, "%016" PRIx64 ".bin", key);
     return true;
 }
 
-bool ce_cache_load(ce_build *build, const char *source, const char *options)
+bool ce_cache_load(ce_build *build, const ce_program_params *params, const char *options)
 {
     const ce_engine *engine = build->device->engine;
     entry_name name;
     char path[PATH_MAX];
     size_t size;
-    if (!name_entry(build->device, source, options, &name))
+    if (!name_entry(build->device, params, options, &name))
         return false;
     snprintf(path, sizeof path, "%s/%s", engine->cache_dir, name.text);
     char *bytes = ce_file_load(path, &size);
@@ -192,11 +192,11 @@ bool ce_cache_load(ce_build *build, const char *source, const char *options)
     return loaded;
 }
 
-void ce_cache_store(const ce_build *build, const char *source, const char *options)
+void ce_cache_store(const ce_build *build, const ce_program_params *params, const char *options)
 {
     const ce_engine *engine = build->device->engine;
     entry_name name;
-    if (!name_entry(build->device, source, options, &name))
+    if (!name_entry(build->device, params, options, &name))
         return;
     void *bytes = NULL;
     size_t size;

@@ -60,7 +60,7 @@ static void build_source(builder *work, ce_build *build, const char *options)
 {
     const ce_context *device = work->device;
     const char *source = work->params->source;
-    if (ce_cache_load(build, source, options))
+    if (ce_cache_load(build, work->params, options))
         return;
     cl_int code;
     build->handle = clCreateProgramWithSource(device->context, 1, &source, NULL, &code);
@@ -68,7 +68,7 @@ static void build_source(builder *work, ce_build *build, const char *options)
         return;
     report(work, build->handle, clBuildProgram(build->handle, 1, &device->id, options, NULL, NULL));
     if (!work->error.status)
-        ce_cache_store(build, source, options);
+        ce_cache_store(build, work->params, options);
 }
 
 static bool load_binary(builder *work, ce_build *build, const char *options)

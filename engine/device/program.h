@@ -56,7 +56,7 @@ ce_status ce_build_load(ce_build *, const void *binary, size_t size, const char 
                         ce_error *);
 
 /* The cache only ever saves time: whatever is wrong with it, the source is built. */
-bool ce_cache_load(ce_build *, const char *source, const char *options);
-void ce_cache_store(const ce_build *, const char *source, const char *options);
+bool ce_cache_load(ce_build *, const ce_program_params *, const char *options);
+void ce_cache_store(const ce_build *, const ce_program_params *, const char *options);
 
 #endif

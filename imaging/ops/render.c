@@ -81,6 +81,15 @@ size_t img_render_scratch_bytes(const img_chain *chain, const ce_device_info *de
     return bytes;
 }
 
+bool img_render_is_basic(const img_chain *chain)
+{
+    for (const img_pass *pass = chain->passes; pass < chain->passes + chain->count; pass++) {
+        if (pass->op != &img_resize_op && pass->op != &img_compose_op)
+            return false;
+    }
+    return true;
+}
+
 double img_render_cost(const img_chain *chain)
 {
     double cost = 0;

@@ -5,7 +5,8 @@
 
 #include "imaging/ops/pass.h"
 
-extern const char img_render_source[];
+/* The basic program only resizes and composes, and is quicker to load. */
+extern const char img_render_source[], img_basic_render_source[];
 
 enum { IMG_RENDER_GRAIN = 16 }; /* rows for an encoder start at a multiple of this */
 
@@ -46,5 +47,8 @@ typedef struct {
 } img_render_item;
 
 void img_render_record(ce_band *, ce_program *, const img_render_item *, size_t count);
+
+/* Whether the basic program can make it. */
+bool img_render_is_basic(const img_chain *);
 
 #endif

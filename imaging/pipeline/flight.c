@@ -347,9 +347,10 @@ static ce_status decode(void *user)
     if (attempt->route != IMG_ROUTE_HOST) /* whose workspace is the engine's */
         img_pipeline_shed(flight->pipeline, attempt->decoder_bytes);
     img_flight_end_stage(flight, IMG_STAGE_DECODE);
-    return filled && !img_pipeline_await_kernels(flight->pipeline, &flight->result->error)
-               ? CE_OK
-               : CE_HOST;
+    if (!filled ||
+        img_pipeline_await_kernels(flight->pipeline, flight->plan, &flight->result->error))
+        return CE_HOST;
+    return CE_OK;
 }
 
 static void decoded(void *user, const ce_error *cause)

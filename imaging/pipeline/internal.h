@@ -18,16 +18,18 @@
 
 struct img_pipeline {
     img_pipeline_params params; /* with the defaults filled in */
-    ce_program *render, *jpeg_decode, *jpeg_encode;
-    ce_mask coders;      /* the devices that have the JPEG programs; 0 here means none */
-    ce_program *palette; /* built for the first animated GIF, under its own lock */
-    pthread_mutex_t palette_lock;
+    ce_program *jpeg_decode, *jpeg_encode;
+    ce_mask coders; /* the devices that have the JPEG programs; 0 here means none */
+    /* Each is built under the lock, when it is first needed. */
+    ce_program *_Atomic render, *_Atomic palette;
+    pthread_mutex_t build_lock;
     struct {
         pthread_t thread;
         bool started;
         sem_t finished; /* each waiter posts it again */
+        ce_program *program;
         img_error error;
-    } aside; /* builds `render`, if the params ask for that */
+    } basic; /* stands in for `render` after a quick start */
     img_icc_cache *profiles;
     img_budget *budget;
     img_budget slow_work;  /* counts workers */
@@ -128,7 +130,7 @@ img_status img_pipeline_run(img_pipeline *, img_span file, const img_recipe *, c
 void img_pipeline_retire(img_pipeline *, const img_flight *); /* closes its request, if no leg */
 void img_pipeline_close(img_pipeline *, const img_result *);  /* NULL: it does not count */
 void img_pipeline_charge_engine(img_pipeline *); /* with what is not in the engine's buffers */
-img_status img_pipeline_await_kernels(img_pipeline *, img_error *);
+img_status img_pipeline_await_kernels(img_pipeline *, const img_plan *, img_error *);
 img_status img_pipeline_get_palette_program(img_pipeline *, ce_program **out, img_error *);
 
 /* shed.c: for a worker whose job has just freed up to that much. */

@@ -32,19 +32,42 @@ static ce_mask choose_coders(const ce_engine *engine, img_route route)
     return route == IMG_ROUTE_AUTO ? others : 0;
 }
 
-static ce_status build_render(img_pipeline *pipeline, ce_error *error)
+static img_status build_once(img_pipeline *pipeline, ce_program *_Atomic *place, const char *name,
+                             const char *source, img_error *error)
 {
-    const ce_program_params render = { "render", .source = img_render_source };
-    return ce_program_create(&pipeline->render, pipeline->params.engine, &render, error);
+    const ce_program_params params = { name, .source = source };
+    ce_error cause;
+    pthread_mutex_lock(&pipeline->build_lock);
+    ce_program *program = *place;
+    const bool failed =
+        !program && ce_program_create(&program, pipeline->params.engine, &params, &cause);
+    *place = program;
+    pthread_mutex_unlock(&pipeline->build_lock);
+    return failed ? img_fail_engine(error, &cause) : IMG_OK;
 }
 
-static void *build_aside(void *user)
+static img_status build_render(img_pipeline *pipeline, img_error *error)
+{
+    return build_once(pipeline, &pipeline->render, "render", img_render_source, error);
+}
+
+img_status img_pipeline_get_palette_program(img_pipeline *pipeline, ce_program **out,
+                                            img_error *error)
+{
+    const img_status status =
+        build_once(pipeline, &pipeline->palette, "palette", img_palette_source, error);
+    *out = pipeline->palette;
+    return status;
+}
+
+static void *build_basic(void *user)
 {
     img_pipeline *pipeline = user;
+    const ce_program_params params = { "render", img_basic_render_source, .cache_pocl = true };
     ce_error cause;
-    if (build_render(pipeline, &cause))
-        img_fail_engine(&pipeline->aside.error, &cause);
-    sem_post(&pipeline->aside.finished);
+    if (ce_program_create(&pipeline->basic.program, pipeline->params.engine, &params, &cause))
+        img_fail_engine(&pipeline->basic.error, &cause);
+    sem_post(&pipeline->basic.finished);
     return NULL;
 }
 
@@ -54,50 +77,43 @@ static void await(sem_t *semaphore)
         continue; /* a signal interrupted it */
 }
 
-img_status img_pipeline_await_kernels(img_pipeline *pipeline, img_error *error)
+img_status img_pipeline_await_kernels(img_pipeline *pipeline, const img_plan *plan,
+                                      img_error *error)
 {
-    if (!pipeline->aside.started)
+    if (pipeline->render)
         return IMG_OK;
-    await(&pipeline->aside.finished);
-    sem_post(&pipeline->aside.finished);
-    if (pipeline->aside.error.status)
-        *error = pipeline->aside.error;
-    return pipeline->aside.error.status;
+    await(&pipeline->basic.finished);
+    sem_post(&pipeline->basic.finished);
+    if (pipeline->basic.error.status) {
+        *error = pipeline->basic.error;
+        return error->status;
+    }
+    for (size_t i = 0; i < plan->count; i++) {
+        if (!img_render_is_basic(&plan->outputs[i].chain))
+            return build_render(pipeline, error);
+    }
+    return IMG_OK;
 }
 
-static ce_status build_programs(img_pipeline *pipeline, ce_error *error)
+static img_status build_programs(img_pipeline *pipeline, img_error *error)
 {
+    pipeline->basic.started = pipeline->params.quick_start &&
+                              !pthread_create(&pipeline->basic.thread, NULL, build_basic, pipeline);
+    if (!pipeline->basic.started && build_render(pipeline, error))
+        return error->status;
+
     ce_engine *engine = pipeline->params.engine;
     const ce_mask coders = pipeline->coders;
     const ce_program_params decode = { "JPEG decoder", img_jpeg_decode_source, .devices = coders };
     const ce_program_params encode = { "JPEG encoder", img_jpeg_encode_source, .devices = coders };
-
-    pipeline->aside.started = pipeline->params.builds_aside &&
-                              !pthread_create(&pipeline->aside.thread, NULL, build_aside, pipeline);
-    ce_status status = pipeline->aside.started ? CE_OK : build_render(pipeline, error);
-    if (!coders || status)
-        return status;
-    status = ce_program_create(&pipeline->jpeg_decode, engine, &decode, error);
-    if (!status)
-        status = ce_program_create(&pipeline->jpeg_encode, engine, &encode, error);
-    if (status != CE_DEVICE)
-        return status;
-    pipeline->coders = 0; /* they are lost, and the host does their work */
-    return CE_OK;
-}
-
-img_status img_pipeline_get_palette_program(img_pipeline *pipeline, ce_program **out,
-                                            img_error *error)
-{
-    const ce_program_params params = { "palette", .source = img_palette_source };
     ce_error cause;
-    pthread_mutex_lock(&pipeline->palette_lock);
-    const bool failed =
-        !pipeline->palette &&
-        ce_program_create(&pipeline->palette, pipeline->params.engine, &params, &cause);
-    *out = pipeline->palette;
-    pthread_mutex_unlock(&pipeline->palette_lock);
-    return failed ? img_fail_engine(error, &cause) : IMG_OK;
+    if (!coders || (!ce_program_create(&pipeline->jpeg_decode, engine, &decode, &cause) &&
+                    !ce_program_create(&pipeline->jpeg_encode, engine, &encode, &cause)))
+        return IMG_OK;
+    if (cause.status != CE_DEVICE)
+        return img_fail_engine(error, &cause);
+    pipeline->coders = 0; /* they are lost, and the host does their work */
+    return IMG_OK;
 }
 
 static img_status check_font(const char *path, img_error *error)
@@ -137,14 +153,12 @@ img_status img_pipeline_create(img_pipeline **out, const img_pipeline_params *pa
     const unsigned spared = params->throughput_only ? 0 : IMG_MAX(1, workers / 4);
     img_budget_init(&pipeline->slow_work, IMG_MAX(1, workers - spared));
     pthread_mutex_init(&pipeline->lock, NULL);
-    pthread_mutex_init(&pipeline->palette_lock, NULL);
+    pthread_mutex_init(&pipeline->build_lock, NULL);
     pthread_cond_init(&pipeline->idle, NULL);
-    sem_init(&pipeline->aside.finished, 0, 0);
+    sem_init(&pipeline->basic.finished, 0, 0);
 
-    ce_error cause;
-    const img_status status = !pipeline->profiles                ? img_fail_no_memory(error)
-                              : build_programs(pipeline, &cause) ? img_fail_engine(error, &cause)
-                                                                 : IMG_OK;
+    const img_status status =
+        pipeline->profiles ? build_programs(pipeline, error) : img_fail_no_memory(error);
     if (status)
         img_pipeline_destroy(&pipeline);
     *out = pipeline;
@@ -161,14 +175,16 @@ void img_pipeline_destroy(img_pipeline **handle)
         pthread_cond_wait(&pipeline->idle, &pipeline->lock);
     pthread_mutex_unlock(&pipeline->lock);
 
-    if (pipeline->aside.started)
-        pthread_join(pipeline->aside.thread, NULL);
-    sem_destroy(&pipeline->aside.finished);
-    ce_program_destroy(&pipeline->render);
+    if (pipeline->basic.started)
+        pthread_join(pipeline->basic.thread, NULL);
+    sem_destroy(&pipeline->basic.finished);
+    ce_program *render = pipeline->render, *palette = pipeline->palette;
+    ce_program_destroy(&render);
+    ce_program_destroy(&palette);
+    ce_program_destroy(&pipeline->basic.program);
     ce_program_destroy(&pipeline->jpeg_decode);
     ce_program_destroy(&pipeline->jpeg_encode);
-    ce_program_destroy(&pipeline->palette);
-    pthread_mutex_destroy(&pipeline->palette_lock);
+    pthread_mutex_destroy(&pipeline->build_lock);
     img_icc_cache_destroy(&pipeline->profiles);
     ce_memory_charge(pipeline->params.engine, -(ptrdiff_t)pipeline->charged);
     img_budget_abandon(pipeline->budget);

@@ -111,7 +111,8 @@ void img_attempt_record(ce_band *band, const ce_item *items, size_t count)
     }
     if (b.decode_count)
         img_jpeg_record_decode(band, pipeline->jpeg_decode, b.decodes, b.decode_count);
-    img_render_record(band, pipeline->render, b.renders, b.render_count);
+    ce_program *render = pipeline->render;
+    img_render_record(band, render ? render : pipeline->basic.program, b.renders, b.render_count);
     if (b.encode_count)
         img_jpeg_record_encode(band, pipeline->jpeg_encode, b.encodes, b.encode_count);
 done:

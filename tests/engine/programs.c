@@ -169,9 +169,9 @@ static int start(const char *cache_dir, ce_program_params params, uint32_t base,
     ce_engine *engine;
     ce_error error;
     const ce_engine_params engine_params = { "most-units", .cache_dir = cache_dir,
-                                             .cache_pocl = true, .log = book ? write_down : NULL,
-                                             .log_user = book };
+                                             .log = book ? write_down : NULL, .log_user = book };
     assert_ok(ce_engine_create(&engine, &engine_params, &error), &error);
+    params.cache_pocl = true;
     const int compilations = check_program(engine, params, base);
     ce_engine_destroy(&engine);
     return compilations;

@@ -67,6 +67,24 @@ static void routes_agree(void **state)
     test_rig_destroy(&device);
 }
 
+/* The second query needs more than the basic kernels, and the third comes after those are built. */
+static void a_quick_start_changes_nothing(void **state)
+{
+    (void)state;
+    static const char *const queries[] = { "width=50&format=png", "width=50&sharpen=1",
+                                           "width=33" };
+    test_rig usual = test_rig_create(ALL_DEVICES, ON_HOST);
+    test_rig quick = test_rig_create(ALL_DEVICES, (img_pipeline_params){ .quick_start = true });
+    test_random random = { 4 };
+    const test_jpeg_spec spec = test_jpeg_random_spec(&random, 200);
+    const img_bytes file = test_jpeg_make(&random, &spec);
+    for (size_t i = 0; i < IMG_COUNT(queries); i++)
+        assert_rigs_agree(&quick, &usual, file, queries[i]);
+    free(file.data);
+    test_rig_destroy(&usual);
+    test_rig_destroy(&quick);
+}
+
 static void irregular_files_end_at_libjpeg(void **state)
 {
     (void)state;
@@ -270,6 +288,7 @@ int main(void)
     setenv("POCL_DEVICES", "pthread basic", 0);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(routes_agree),
+        cmocka_unit_test(a_quick_start_changes_nothing),
         cmocka_unit_test(irregular_files_end_at_libjpeg),
         cmocka_unit_test(tiles_give_the_bytes_of_the_whole),
         cmocka_unit_test(what_comes_before_a_turn_is_made_once),
