@@ -5,6 +5,11 @@
 
 #include "server/source/source.h"
 
+enum {
+    SHORT_RECIPE = 8,     /* outputs and steps, which take less than a connection does */
+    RECIPES_DIVISOR = 16, /* of `memory`, for the longer ones */
+};
+
 const char *srv_request_header(const srv_request *request, const char *name)
 {
     return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
@@ -32,6 +37,27 @@ void srv_request_fail_no_memory(srv_request *request)
     img_error error;
     img_fail_no_memory(&error);
     srv_request_fail(request, &error);
+}
+
+img_status srv_request_admit_recipe(srv_request *request, img_error *error)
+{
+    srv_service *service = request->service;
+    const size_t length = request->recipe.count + request->recipe.step_count;
+    const size_t limit = service->params.memory / RECIPES_DIVISOR;
+    if (length <= SHORT_RECIPE || !limit)
+        return IMG_OK;
+    const size_t bytes = length * sizeof(img_spec);
+    const size_t others = atomic_fetch_add(&service->long_recipe_bytes, bytes);
+    if (!others || others + bytes <= limit) {
+        request->long_recipe_bytes = bytes;
+        return IMG_OK;
+    }
+    service->long_recipe_bytes -= bytes;
+    img_recipe_clear(&request->recipe);
+    return img_fail(error, IMG_BUSY,
+                    "the queue is full for requests with over %d outputs and steps; try again "
+                    "shortly, or raise memory",
+                    SHORT_RECIPE);
 }
 
 bool srv_request_suspend(srv_request *request)
@@ -75,6 +101,7 @@ void srv_request_release(srv_request *request)
     srv_reply_clear(&request->reply);
     img_options_destroy(&request->options);
     img_recipe_clear(&request->recipe);
+    request->service->long_recipe_bytes -= request->long_recipe_bytes;
     free(request);
     srv_watch_close(watch);
 }

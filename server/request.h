@@ -34,6 +34,7 @@ typedef struct {
     ce_matmul *matmul;
     atomic_bool ready;
     _Atomic uint64_t next_id;
+    atomic_size_t long_recipe_bytes;
 } srv_service;
 
 typedef struct srv_request srv_request;
@@ -96,6 +97,7 @@ struct srv_request {
     srv_suspension suspension;
     srv_transfer *sources;
     srv_cache_claim claim;
+    size_t long_recipe_bytes;
     bool speaks_http_1_1, suspended;
 };
 
@@ -106,6 +108,10 @@ const char *srv_request_header(const srv_request *, const char *name);
 void srv_request_refuse(srv_request *, srv_problem);
 void srv_request_fail(srv_request *, const img_error *);
 void srv_request_fail_no_memory(srv_request *);
+
+/* Call once `recipe` is made. A few bytes of a query can ask for a long one, which takes memory
+ * while it waits, so those have a limit together. Over it, this is IMG_BUSY. */
+img_status srv_request_admit_recipe(srv_request *, img_error *);
 
 /* If this returns true, some thread must set the reply and resume, once; the request is not its
  * to touch after that. Otherwise the reply has been set. A request that is resumed with no reply

@@ -23,7 +23,7 @@ typedef struct {
     const img_presets *presets;
     srv_overlays overlays;
 
-    size_t memory;        /* the whole budget, for the metrics */
+    size_t memory;        /* the whole budget, for the metrics and to limit long recipes */
     size_t upload_memory; /* its part for all bodies; more wait */
     size_t max_body, max_outputs;
     unsigned queue;      /* requests that wait for memory or work */

@@ -109,7 +109,7 @@ static img_status make_recipe(srv_request *request, srv_form *form, img_error *e
 {
     if (img_options_to_recipe(request->options, request->service->params.max_outputs,
                               &request->recipe, error) ||
-        find_overlays(request, form, error))
+        srv_request_admit_recipe(request, error) || find_overlays(request, form, error))
         return error->status;
     negotiate(request);
     return IMG_OK;

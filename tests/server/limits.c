@@ -68,6 +68,28 @@ static void a_full_queue_turns_work_away_but_not_health_checks(void **state)
         assert_body(client_read(sockets[i]), self->resized);
 }
 
+static void long_recipes_wait_within_a_part_of_memory(void **state)
+{
+    static const char nine[] = "POST /v1/resize?width=11,12,13,14,15,16,17,18,19";
+    fixture *self = fixture_serve(state, (srv_params){ .memory = (size_t)2 * MEGABYTE });
+    for (int round = 0; round < 2; round++) {
+        int sockets[3];
+        fixture_hold_workers(self);
+        for (size_t i = 0; i < 2; i++)
+            client_request(sockets[i] = fixture_connect(self), nine, "", self->jpeg);
+        fixture_await_metric(self, "imgcl_images_open", 2);
+        assert_problem(fixture_ask(self, nine, "", self->jpeg), 503, "queue_full", "raise memory");
+        client_request(sockets[2] = fixture_connect(self), RESIZE, "", self->jpeg);
+        fixture_await_metric(self, "imgcl_images_open", 3);
+
+        fixture_free_workers(self);
+        for (size_t i = 0; i < 2; i++)
+            assert_text(client_read(sockets[i]), "output-1");
+        assert_body(client_read(sockets[2]), self->resized);
+        fixture_await_metric(self, "imgcl_http_requests_open", 1);
+    }
+}
+
 static void uploads_wait_for_memory(void **state)
 {
     const size_t room = 2 * ((fixture *)*state)->jpeg.size;
@@ -210,6 +232,7 @@ int main(void)
         fixture_test(a_client_that_sends_it_anyway_gets_the_reply),
         fixture_test(other_transfer_encodings_are_refused),
         fixture_test(a_full_queue_turns_work_away_but_not_health_checks),
+        fixture_test(long_recipes_wait_within_a_part_of_memory),
         fixture_test(uploads_wait_for_memory),
         fixture_test(chunked_uploads_never_wait_for_each_other_for_ever),
         fixture_test(a_body_that_could_never_fit_is_refused_at_once),
