@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/socket.h>
 
 #include "server/guard.h"
 #include "server/native/routes.h"
@@ -117,16 +116,6 @@ static enum MHD_Result wait_for_memory(exchange *self)
     return MHD_YES;
 }
 
-/* libmicrohttpd's epoll is edge-triggered, and misses a close that arrives with the last bytes. The
- * upload would then hold its memory until the timeout. Shutting the socket raises a new event. */
-static void notice_hang_up(const exchange *self)
-{
-    const int socket = srv_client_socket(self->client);
-    char byte;
-    if (recv(socket, &byte, 1, MSG_PEEK | MSG_DONTWAIT) == 0)
-        shutdown(socket, SHUT_RD);
-}
-
 static enum MHD_Result receive(exchange *self, const char *piece, size_t *size)
 {
     srv_request *request = &self->request;
@@ -140,7 +129,6 @@ static enum MHD_Result receive(exchange *self, const char *piece, size_t *size)
             refuse_body(self, status, total);
     }
     srv_client_note_upload(self->client, *size);
-    notice_hang_up(self);
     self->visit.received = total;
     *size = 0;
     return total > request->service->params.max_body + MAX_EXCESS ? MHD_NO : MHD_YES;
@@ -159,7 +147,6 @@ static enum MHD_Result admit(exchange *self)
         if (status != SRV_SPOOL_OK)
             refuse_body(self, status, self->announced);
         srv_client_begin_upload(self->client);
-        notice_hang_up(self);
     }
     self->phase = RECEIVING;
     if (request->reply.status && srv_request_header(request, MHD_HTTP_HEADER_EXPECT))

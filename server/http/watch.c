@@ -13,6 +13,7 @@
 
 enum {
     TICK_MS = 100,
+    LOOK_SECONDS = 1, /* between looks for a missed close; an upload gets one every tick */
     DRAIN_POLL_MS = 5,
     REPLY_SECONDS = 10, /* for a reply that was ready only just in time */
     /* Bytes buy an upload time at this rate, and it can save up only so much. */
@@ -33,7 +34,7 @@ struct srv_client {
     double deadline;
     bool unanswered; /* a request is open, and no byte of its reply has been sent */
     srv_suspension *suspension;
-    double suspended_at;
+    double suspended_at, next_look;
     bool can_be_probed, probed;
     srv_client *next, **link;
 };
@@ -91,6 +92,18 @@ static bool has_hung_up(srv_client *client)
     return false;
 }
 
+/* libmicrohttpd's epoll is edge-triggered, and misses a close that arrives with the last bytes. The
+ * request would then stay until its timeout. Shutting the socket raises a new event. */
+static void notice_missed_close(srv_client *client, double now)
+{
+    if (client->suspension || (now < client->next_look && !client->stalled_at))
+        return;
+    client->next_look = now + LOOK_SECONDS;
+    char byte;
+    if (recv(client->socket, &byte, 1, MSG_PEEK | MSG_DONTWAIT) == 0)
+        shutdown(client->socket, SHUT_RD);
+}
+
 static srv_fate judge(srv_client *client, double now, bool memory_is_short)
 {
     const double stalled_at = client->stalled_at;
@@ -125,6 +138,8 @@ static void patrol(void *user)
         const srv_fate fate = judge(client, now, memory_is_short);
         if (fate != SRV_PRESENT)
             dismiss(client, fate, now);
+        else
+            notice_missed_close(client, now);
     }
     pthread_mutex_unlock(&watch->lock);
 }

@@ -27,6 +27,23 @@ static void assert_nothing_is_left(fixture *self)
     assert_true(fixture_metric(self, "imgcl_memory_used_bytes") == 0);
 }
 
+/* MSG_MORE holds the bytes back, so that they arrive with the close. */
+static void clients_that_hang_up_in_mid_request_are_noticed(void **state)
+{
+    static const char *const starts[] = { "GET /hea", "GET /healthz HTTP/1.1\r\nHo",
+                                          RESIZE
+                                          " HTTP/1.1\r\nHost: x\r\nContent-Length: 9\r\n\r\n1" };
+    fixture *self = fixture_serve(state, (srv_params){ .timeout = 3600, .idle_seconds = 3600 });
+    for (size_t i = 0; i < IMG_COUNT(starts); i++) {
+        const int socket = client_connect(self->address);
+        require(send(socket, starts[i], strlen(starts[i]), MSG_MORE) > 0);
+        require(shutdown(socket, SHUT_WR) == 0);
+        assert_true(client_is_closed(socket));
+        close(socket);
+    }
+    assert_nothing_is_left(self);
+}
+
 static void clients_that_hang_up_are_noticed_while_they_wait(void **state)
 {
     const size_t size = ((fixture *)*state)->jpeg.size;
@@ -240,6 +257,7 @@ static void a_burst_that_exactly_fills_a_batch_of_events_is_answered(void **stat
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        fixture_test(clients_that_hang_up_in_mid_request_are_noticed),
         fixture_test(clients_that_hang_up_are_noticed_while_they_wait),
         fixture_test(a_hang_up_in_mid_body_is_noticed_at_once),
         fixture_test(a_client_that_has_only_finished_sending_is_served),
