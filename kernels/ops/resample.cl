@@ -5,7 +5,7 @@
 #define MIDDLE_OF_ALPHAS(sum) SHIFT_ROUND(sum, RESAMPLE_WEIGHT_BITS - RESAMPLE_ALPHA_BITS)
 #define MIDDLE_OF_PRODUCTS(sum) SHIFT_ROUND(sum, RESAMPLE_WEIGHT_BITS)
 #define SAMPLE_OF(sum) CLAMP(SHIFT_ROUND(sum, RESAMPLE_WEIGHT_BITS + RESAMPLE_SAMPLE_BITS), 0, 255)
-#define UNPREMULTIPLY(sum, alpha)                             \
+#define UNPREMULTIPLY(sum, alpha)                            \
     CLAMP(((sum) + ((alpha) >> (RESAMPLE_ALPHA_BITS + 1))) / \
               AT_LEAST((alpha) >> RESAMPLE_ALPHA_BITS, 1),   \
           0, 255)
