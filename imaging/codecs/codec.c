@@ -197,9 +197,11 @@ unsigned *img_encoding_size_setting(img_encoding *encoding)
 
 unsigned img_encoding_least_setting(const img_encoding *encoding)
 {
-    if (encoding->format == IMG_PNG || encoding->format == IMG_GIF)
-        return encoding->colors ? 2 : 1;
-    return encoding->lossless ? 1 : IMG_MIN(IMG_MAX(encoding->min_quality, 1), encoding->quality);
+    img_encoding copy = *encoding;
+    const unsigned *setting = img_encoding_size_setting(&copy);
+    if (setting == &copy.colors)
+        return 2;
+    return setting ? IMG_MIN(IMG_MAX(copy.min_quality, 1), *setting) : 1;
 }
 
 /* Tries the setting as it is, and then halves the range below it. */

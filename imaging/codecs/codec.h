@@ -17,7 +17,7 @@ typedef struct {
     unsigned frames;
     unsigned orientation; /* as in EXIF, always 1 to 8 */
     bool progressive;
-    bool indexed; /* a PNG with a palette */
+    bool indexed;  /* a PNG with a palette */
     bool tolerant; /* the caller sets it, to have what is there of a damaged file decoded */
     img_bytes icc;
     img_span exif, xmp;            /* EXIF starts at its "II" or "MM" */
@@ -82,7 +82,7 @@ typedef struct {
 } img_encoder_input;
 
 /* The planes that a resolved encoding takes, for a picture that is grey or has alpha. */
-img_encoder_input img_encoder_wants(const img_encoding *, bool gray, bool alpha);
+img_encoder_input img_encoder_wants(const img_encoding *, bool gray);
 
 /* Whether it keeps a worker many times longer than decoding and rendering do. */
 bool img_encoding_is_slow(const img_encoding *);

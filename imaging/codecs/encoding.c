@@ -68,9 +68,8 @@ img_status img_encoding_resolve(img_encoding *encoding, const img_probe *probe, 
     return IMG_OK;
 }
 
-img_encoder_input img_encoder_wants(const img_encoding *encoding, bool gray, bool alpha)
+img_encoder_input img_encoder_wants(const img_encoding *encoding, bool gray)
 {
-    (void)alpha;
     const img_format format = encoding->format;
     const img_size full = { 1, 1 };
     /* WebP and palettes have no grey, and could not hold a grey picture's profile. */

@@ -26,7 +26,7 @@ static img_shape encoder_shape(const img_encoding *encoding, bool gray, bool alp
         return (img_shape){ .model = gray ? IMG_GRAY : IMG_RGB,
                             .alpha = alpha,
                             .chroma_step = { 1, 1 } };
-    const img_encoder_input wanted = img_encoder_wants(encoding, gray, alpha);
+    const img_encoder_input wanted = img_encoder_wants(encoding, gray);
     return (img_shape){ .model = wanted.model,
                         .alpha = alpha,
                         .chroma_step = wanted.chroma_step,

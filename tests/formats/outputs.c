@@ -124,6 +124,11 @@ static void max_bytes_is_met_or_named(void **state)
     assert_memory_equal(floored.data, plain.data, plain.size);
     free(floored.data);
     free(plain.data);
+    /* These have no quality to lower. */
+    free(test_convert(*state, test_span(png), "max-bytes=100&min-quality=12").data);
+#if IMG_WITH_TIFF
+    free(test_convert(*state, test_span(png), "format=tiff&max-bytes=100&min-quality=12").data);
+#endif
     free(png.data);
 }
 

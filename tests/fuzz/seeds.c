@@ -72,7 +72,7 @@ void test_fuzz_add_encoded(img_format format)
         img_encoding encoding = { format, .quality = 50, .progressive = rich, .lossless = rich };
         encoding.exif = rich ? test_exif() : (img_span){ 0 };
         encoding.xmp = rich ? test_xmp() : (img_span){ 0 };
-        const img_encoder_input input = img_encoder_wants(&encoding, false, alpha);
+        const img_encoder_input input = img_encoder_wants(&encoding, false);
         const img_image image = test_picture(
             &random, img_layout_make(input.model, alpha, (img_size){ 11, 6 }, input.chroma_step));
         img_bytes file;

@@ -30,7 +30,7 @@ static img_span make_file(load *self, img_encoding encoding, img_size size, bool
     img_error error;
     img_bytes file;
     require(!img_encoding_resolve(&encoding, &(img_probe){ .frames = 1 }, alpha, &error));
-    const img_encoder_input input = img_encoder_wants(&encoding, false, alpha);
+    const img_encoder_input input = img_encoder_wants(&encoding, false);
     const img_image picture =
         test_picture(&random, img_layout_make(input.model, alpha, size, input.chroma_step));
     require(!img_encode(&picture, &encoding, (img_span){ 0 }, &file, &error));
