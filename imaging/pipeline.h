@@ -71,8 +71,7 @@ typedef struct {
     img_error error; /* unless its status is IMG_OK, there are no outputs */
     double seconds[IMG_STAGE_COUNT];
     ce_mask devices; /* where its kernels ran */
-    img_share
-        share; /* of the memory, for its files. One who counts them elsewhere may release it */
+    img_share share; /* of the memory, for its files. It may be taken with them */
     size_t count;
     img_output outputs[]; /* in the recipe's order */
 } img_result;

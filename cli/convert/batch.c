@@ -25,7 +25,8 @@ typedef struct {
     batch_state *batch;
     cli_item item;
     uint8_t *file;
-    size_t held; /* its part of the batch's */
+    size_t held;     /* its part of the batch's */
+    img_share share; /* of the pipeline's memory, so that a slow disk holds up new work */
     bool finished;
 } batch_task;
 
@@ -37,6 +38,7 @@ struct batch_state {
     pthread_mutex_t lock;
     pthread_cond_t room, ready, ended; /* for readers, writers and the caller */
     size_t count, next, oldest;        /* inputs from `oldest` up to `next` are in the ring */
+    size_t unfinished;                 /* the first of them that is */
     size_t open;                       /* being read, or in the pipeline */
     size_t held;                       /* bytes of files in memory */
     uint64_t place;                    /* of the next input in the list */
@@ -52,8 +54,7 @@ static void set_held(batch_task *task, size_t bytes)
     task->held = bytes;
 }
 
-/* Takes the files out of a result, and returns their size. The result itself must not wait its
- * turn: the oldest input may need the share of the pipeline's memory that it holds. */
+/* Takes the files out of a result, and returns their size. */
 static size_t take_result(batch_task *task, img_result *result)
 {
     cli_item *item = &task->item;
@@ -67,8 +68,19 @@ static size_t take_result(batch_task *task, img_result *result)
         result->outputs[i].file.data = NULL;
         bytes += item->outputs[i].file.size;
     }
+    task->share = result->share;
+    result->share = (img_share){ 0 };
     img_result_destroy(&result);
     return bytes;
+}
+
+/* A result behind an unfinished input is stuck, since that one may need its memory. */
+static void note_finished(batch_task *task)
+{
+    batch_state *batch = task->batch;
+    task->finished = true;
+    while (batch->unfinished < batch->next && batch->ring[batch->unfinished % RING].finished)
+        img_share_unstick(&batch->ring[batch->unfinished++ % RING].share);
 }
 
 /* `result` is NULL if the task never reached the pipeline. */
@@ -81,7 +93,7 @@ static void finish(void *user, img_result *result)
 
     pthread_mutex_lock(&batch->lock);
     set_held(task, bytes);
-    task->finished = true;
+    note_finished(task);
     batch->open--;
     pthread_cond_broadcast(&batch->room);
     pthread_cond_signal(&batch->ready);
@@ -221,6 +233,7 @@ static void retire(batch_task *task)
         free(item->outputs[i].file.data);
     free(item->outputs);
     free(item->input.path);
+    img_share_release(&task->share);
 
     pthread_mutex_lock(&batch->lock);
     cli_progress_add(&batch->progress, &own);
@@ -233,7 +246,7 @@ static void *write_results(void *user)
     batch_state *batch = user;
     pthread_mutex_lock(&batch->lock);
     while (batch->oldest < batch->count) {
-        if (batch->oldest == batch->next || !batch->ring[batch->oldest % RING].finished) {
+        if (batch->oldest == batch->unfinished) {
             pthread_cond_wait(&batch->ready, &batch->lock);
             continue;
         }

@@ -154,6 +154,18 @@ void img_share_release(img_share *share)
         exchange(old.budget, old, (img_share){ 0 });
 }
 
+void img_share_unstick(img_share *share)
+{
+    img_budget *budget = share->budget;
+    if (!budget || !share->stuck)
+        return;
+    share->stuck = false;
+    pthread_mutex_lock(&budget->lock);
+    budget->stuck -= share->bytes;
+    budget->passing += passing_bytes(*share);
+    pthread_mutex_unlock(&budget->lock);
+}
+
 bool img_budget_is_short(img_budget *budget, size_t bytes)
 {
     pthread_mutex_lock(&budget->lock);

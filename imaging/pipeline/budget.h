@@ -55,6 +55,8 @@ void img_budget_dismiss_cancelled(img_budget *);
 /* Releases a granted claim, but for `bytes`. */
 img_share img_budget_keep(img_budget *, img_claim *, size_t bytes, bool stuck);
 void img_share_release(img_share *);
+void img_share_unstick(
+    img_share *); /* its holder waits for no claim any more. Calls nothing back */
 
 bool img_budget_is_short(img_budget *, size_t bytes); /* whether such a claim might wait now */
 void img_budget_usage(img_budget *, size_t *used, size_t *peak);

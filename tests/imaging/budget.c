@@ -76,6 +76,22 @@ static void holders_that_wait_for_each_other_go_one_at_a_time(void **state)
     img_budget_clear(&budget);
 }
 
+static void a_holder_that_no_longer_waits_is_waited_for(void **state)
+{
+    (void)state;
+    img_budget budget;
+    img_budget_init(&budget, 100);
+    waiter first, second;
+    assert_true(ask(&budget, &first, 80, 0));
+    img_share kept = img_budget_keep(&budget, &first.claim, 30, true);
+    img_share_unstick(&kept);
+    assert_false(ask(&budget, &second, 80, 0));
+    img_share_release(&kept);
+    end(&budget, &second);
+    assert_true(budget.peak == 80 && !budget.used && !budget.stuck);
+    img_budget_clear(&budget);
+}
+
 static void any_order_of_events_ends_within_the_limit(void **state)
 {
     (void)state;
@@ -108,6 +124,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_claims_pass_only_while_the_large_one_would_wait_anyway),
         cmocka_unit_test(holders_that_wait_for_each_other_go_one_at_a_time),
+        cmocka_unit_test(a_holder_that_no_longer_waits_is_waited_for),
         cmocka_unit_test(any_order_of_events_ends_within_the_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
