@@ -38,29 +38,21 @@ static bool write_tables(const img_pass *pass, uint8_t *tables)
     return img_lettering_draw(&stamp->lettering, window, coverage, pitch);
 }
 
-static overlay_task describe(const img_pass_item *item)
+static void describe(const img_pass_item *item, void *out)
 {
+    overlay_task *task = out;
     img_range rows;
-    overlay_task task = img_stamp_describe(item, &rows);
+    *task = img_stamp_describe(item, &rows);
     const size_t pitch = pitch_of(&item->pass->stamp);
-    task.stamp = (plane_set){ .pitches[COLORS] = pitch, .colors = COLORS, .alpha = true };
+    task->stamp = (plane_set){ .pitches[COLORS] = pitch, .colors = COLORS, .alpha = true };
     for (unsigned i = 0; i <= COLORS; i++)
-        task.stamp.first_rows[i] = item->tables + i * pitch;
-    task.stamp.first_rows[COLORS] += rows.begin * pitch;
-    return task;
+        task->stamp.first_rows[i] = item->tables + i * pitch;
+    task->stamp.first_rows[COLORS] += rows.begin * pitch;
 }
 
-static void record(ce_band *band, ce_program *program, const img_pass_item *items, size_t count)
-{
-    const img_tasks tasks = img_tasks_create(band, program, count, sizeof(overlay_task));
-    overlay_task *entries = tasks.entries;
-    for (size_t i = 0; entries && i < count; i++)
-        entries[i] = describe(&items[i]);
-    img_tasks_launch(&tasks, "overlay", img_pass_group(band), img_pass_rows);
-}
-
-const img_op img_caption_op = { img_pass_same_rows, cost, record, place_tables,
-                                .write_tables = write_tables };
+const img_op img_caption_op = { img_pass_same_rows, cost,
+                                .kernel = { "overlay", sizeof(overlay_task), describe },
+                                .place_tables = place_tables, .write_tables = write_tables };
 
 img_pass img_caption_pass(img_shape shape, const img_lettering *lettering)
 {

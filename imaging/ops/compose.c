@@ -48,13 +48,13 @@ static compose_coding coding_of(img_shape shape)
                              shape.chroma_step.height - 1 };
 }
 
-static compose_task describe(const img_pass_item *item)
+static void describe(const img_pass_item *item, void *task)
 {
     const img_pass *pass = item->pass;
     const img_compose *compose = &pass->compose;
     const img_rgba back = compose->background, matte = compose->matte;
     const uint32_t roundest = IMG_MIN(pass->out.size.width, pass->out.size.height) / 2;
-    return (compose_task){
+    *(compose_task *)task = (compose_task){
         .base = img_pass_describe(item),
         .from = coding_of(pass->in),
         .to = coding_of(pass->out),
@@ -76,16 +76,9 @@ static uint32_t row_pairs(const void *task)
     return img_div_up(img_pass_rows(task), 2);
 }
 
-static void record(ce_band *band, ce_program *program, const img_pass_item *items, size_t count)
-{
-    const img_tasks tasks = img_tasks_create(band, program, count, sizeof(compose_task));
-    compose_task *entries = tasks.entries;
-    for (size_t i = 0; entries && i < count; i++)
-        entries[i] = describe(&items[i]);
-    img_tasks_launch(&tasks, "compose", img_pass_group(band), row_pairs);
-}
-
-const img_op img_compose_op = { needs, cost, record, place_tables, .write_tables = write_tables };
+const img_op img_compose_op = { needs, cost,
+                                .kernel = { "compose", sizeof(compose_task), describe, row_pairs },
+                                .place_tables = place_tables, .write_tables = write_tables };
 
 img_pass img_compose_pass(img_shape in, img_shape out, const img_compose *compose)
 {

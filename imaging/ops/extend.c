@@ -28,21 +28,16 @@ static double cost(const img_pass *pass)
     return img_shape_samples(pass->out) * COST_A_SAMPLE;
 }
 
-static void record(ce_band *band, ce_program *program, const img_pass_item *items, size_t count)
+static void describe(const img_pass_item *item, void *task)
 {
-    const img_tasks tasks = img_tasks_create(band, program, count, sizeof(extend_task));
-    extend_task *entries = tasks.entries;
-    for (size_t i = 0; entries && i < count; i++) {
-        const img_pass *pass = items[i].pass;
-        const img_margins pad = pass->extension.pad;
-        entries[i] =
-            (extend_task){ img_pass_describe(&items[i]), (int32_t)pad.left, (int32_t)pad.top,
-                           (int32_t)pass->in.size.height, pass->extension.mirror };
-    }
-    img_tasks_launch(&tasks, "extend", img_pass_group(band), img_pass_rows);
+    const img_pass *pass = item->pass;
+    const img_margins pad = pass->extension.pad;
+    *(extend_task *)task =
+        (extend_task){ img_pass_describe(item), (int32_t)pad.left, (int32_t)pad.top,
+                       (int32_t)pass->in.size.height, pass->extension.mirror };
 }
 
-const img_op img_extend_op = { needs, cost, .record = record };
+const img_op img_extend_op = { needs, cost, .kernel = { "extend", sizeof(extend_task), describe } };
 
 img_pass img_extend_pass(img_shape in, img_margins pad, bool mirror)
 {

@@ -75,12 +75,23 @@ size_t img_pass_group(const ce_band *band)
     return ce_band_device(band)->type == CE_CPU ? ROW_CPU_GROUP : ROW_GPU_GROUP;
 }
 
-void img_pass_record_rows(ce_band *band, ce_program *program, const char *kernel,
-                          const img_pass_item *items, size_t count)
+void img_pass_record(ce_band *band, ce_program *program, const img_pass_item *items, size_t count)
 {
-    const img_tasks tasks = img_tasks_create(band, program, count, sizeof(row_task));
-    row_task *entries = tasks.entries;
-    for (size_t i = 0; entries && i < count; i++)
-        entries[i] = img_pass_describe(&items[i]);
-    img_tasks_launch(&tasks, kernel, img_pass_group(band), img_pass_rows);
+    const img_op *op = items->pass->op;
+    if (op->record) {
+        op->record(band, program, items, count);
+        return;
+    }
+    const img_pass_kernel *kernel = &op->kernel;
+    const size_t bytes = kernel->describe ? kernel->task_bytes : sizeof(row_task);
+    const img_tasks tasks = img_tasks_create(band, program, count, bytes);
+    for (size_t i = 0; tasks.entries && i < count; i++) {
+        void *task = (char *)tasks.entries + i * bytes;
+        if (kernel->describe)
+            kernel->describe(&items[i], task);
+        else
+            *(row_task *)task = img_pass_describe(&items[i]);
+    }
+    img_tasks_launch(&tasks, kernel->name, img_pass_group(band),
+                     kernel->groups ? kernel->groups : img_pass_rows);
 }

@@ -77,10 +77,21 @@ typedef struct {
     img_view source[IMG_MAX_PLANES], target[IMG_MAX_PLANES];
 } img_pass_item;
 
+/* A TASK_KERNEL that does all of a pass. */
+typedef struct {
+    const char *name;
+    size_t task_bytes;                                   /* 0: it is a bare row_task */
+    void (*describe)(const img_pass_item *, void *task); /* fills one that is not */
+    uint32_t (*groups)(const void *task);                /* NULL: one for each row */
+} img_pass_kernel;
+
 /* A kind of pass. Its plain C twin is in the tests, and must agree to the byte. */
 struct img_op {
     img_range (*needs)(const img_pass *, img_range rows); /* may be empty */
     double (*cost)(const img_pass *);                     /* about one a multiplication */
+
+    /* One of these: the second for a pass that takes several launches. */
+    img_pass_kernel kernel;
     void (*record)(ce_band *, ce_program *, const img_pass_item *, size_t count);
 
     /* These may be NULL. */
@@ -114,13 +125,14 @@ void img_shape_views(img_shape, img_range rows, uint64_t memory, img_view out[IM
 /* For a kernel: the planes from row `top` on. */
 plane_set img_shape_describe(img_shape, const img_view *, uint32_t top);
 
+/* The items are of one op. */
+void img_pass_record(ce_band *, ce_program *, const img_pass_item *, size_t count);
+
 /* Shared by the ops. */
 img_range img_pass_same_rows(const img_pass *, img_range rows);
 img_range img_pass_widen(const img_pass *, img_range rows, uint32_t reach);
 row_task img_pass_describe(const img_pass_item *);
 uint32_t img_pass_rows(const void *row_task);
 size_t img_pass_group(const ce_band *);
-void img_pass_record_rows(ce_band *, ce_program *, const char *kernel, const img_pass_item *,
-                          size_t count); /* for a kernel whose task is a bare row_task */
 
 #endif

@@ -150,7 +150,7 @@ static size_t record_next(ce_band *band, ce_program *program, queued_pass *queue
         else
             queue[left++] = queue[i];
     }
-    leader.item.pass->op->record(band, program, alike, taken);
+    img_pass_record(band, program, alike, taken);
     return left;
 }
 

@@ -30,26 +30,22 @@ static uint32_t tiles(const void *task)
     return img_div_up(base->width, ROTATE_TILE_WIDTH) * img_div_up(base->rows, ROTATE_TILE_ROWS);
 }
 
-static void record(ce_band *band, ce_program *program, const img_pass_item *items, size_t count)
+static void describe(const img_pass_item *item, void *task)
 {
-    const img_tasks tasks = img_tasks_create(band, program, count, sizeof(rotate_task));
-    rotate_task *entries = tasks.entries;
-    for (size_t i = 0; entries && i < count; i++) {
-        const img_pass *pass = items[i].pass;
-        const img_rgba back = pass->rotation.background;
-        entries[i] = (rotate_task){
-            .base = img_pass_describe(&items[i]),
-            .cosine = pass->rotation.cosine,
-            .sine = pass->rotation.sine,
-            .source_height = pass->in.size.height,
-            .height = pass->out.size.height,
-            .background = { back.r, back.g, back.b, back.a },
-        };
-    }
-    img_tasks_launch(&tasks, "rotate_cubic", img_pass_group(band), tiles);
+    const img_pass *pass = item->pass;
+    const img_rgba back = pass->rotation.background;
+    *(rotate_task *)task = (rotate_task){
+        .base = img_pass_describe(item),
+        .cosine = pass->rotation.cosine,
+        .sine = pass->rotation.sine,
+        .source_height = pass->in.size.height,
+        .height = pass->out.size.height,
+        .background = { back.r, back.g, back.b, back.a },
+    };
 }
 
-const img_op img_rotate_op = { needs, cost, .record = record };
+const img_op img_rotate_op = { needs, cost,
+                               .kernel = { "rotate_cubic", sizeof(rotate_task), describe, tiles } };
 
 img_pass img_rotate_pass(img_shape shape, double degrees, img_rgba background)
 {

@@ -23,27 +23,9 @@ static double interest_cost(const img_pass *pass)
     return img_shape_samples(pass->in) * 20;
 }
 
-static void record_extremes(ce_band *band, ce_program *program, const img_pass_item *items,
-                            size_t count)
-{
-    img_pass_record_rows(band, program, "extremes", items, count);
-}
-
-static void record_histogram(ce_band *band, ce_program *program, const img_pass_item *items,
-                             size_t count)
-{
-    img_pass_record_rows(band, program, "histogram", items, count);
-}
-
-static void record_interest(ce_band *band, ce_program *program, const img_pass_item *items,
-                            size_t count)
-{
-    img_pass_record_rows(band, program, "interest", items, count);
-}
-
-const img_op img_extremes_op = { stripe_needs, stripe_cost, .record = record_extremes };
-const img_op img_histogram_op = { stripe_needs, stripe_cost, .record = record_histogram };
-const img_op img_interest_op = { interest_needs, interest_cost, .record = record_interest };
+const img_op img_extremes_op = { stripe_needs, stripe_cost, .kernel = { "extremes" } };
+const img_op img_histogram_op = { stripe_needs, stripe_cost, .kernel = { "histogram" } };
+const img_op img_interest_op = { interest_needs, interest_cost, .kernel = { "interest" } };
 
 img_pass img_summary_pass(img_shape in, img_summary summary)
 {

@@ -14,18 +14,14 @@ static double median_cost(const img_pass *pass)
     return img_shape_samples(pass->in) * pass->window * pass->window * 9;
 }
 
-static void record_median(ce_band *band, ce_program *program, const img_pass_item *items,
-                          size_t count)
+static void describe_median(const img_pass_item *item, void *task)
 {
-    const img_tasks tasks = img_tasks_create(band, program, count, sizeof(median_task));
-    median_task *entries = tasks.entries;
-    for (size_t i = 0; entries && i < count; i++)
-        entries[i] = (median_task){ img_pass_describe(&items[i]),
-                                    .reach = (int32_t)items[i].pass->window / 2 };
-    img_tasks_launch(&tasks, "median", img_pass_group(band), img_pass_rows);
+    *(median_task *)task =
+        (median_task){ img_pass_describe(item), .reach = (int32_t)item->pass->window / 2 };
 }
 
-const img_op img_median_op = { median_needs, median_cost, .record = record_median };
+const img_op img_median_op = { median_needs, median_cost,
+                               .kernel = { "median", sizeof(median_task), describe_median } };
 
 img_pass img_median_pass(img_shape shape, unsigned window)
 {
@@ -81,14 +77,8 @@ static bool write_weights(const img_pass *pass, uint8_t *tables)
     return true;
 }
 
-static void record_convolve(ce_band *band, ce_program *program, const img_pass_item *items,
-                            size_t count)
-{
-    img_pass_record_rows(band, program, "convolve", items, count);
-}
-
-const img_op img_convolve_op = { convolve_needs, convolve_cost, record_convolve, place_weights,
-                                 .write_tables = write_weights };
+const img_op img_convolve_op = { convolve_needs, convolve_cost, .kernel = { "convolve" },
+                                 .place_tables = place_weights, .write_tables = write_weights };
 
 img_pass img_convolve_pass(img_shape shape, const img_convolution *convolution)
 {
