@@ -26,7 +26,7 @@ typedef struct {
 } img_plan;
 
 /* `icc` is NULL if the file has no profile. The plan borrows from it and from the recipe, in which
- * whatever must be measured has been: see imaging/pipeline/measure.c. */
+ * whatever must be measured has been: see imaging/pipeline/resolver.c. */
 img_status img_plan_create(img_plan **out, const img_probe *, const img_icc *icc,
                            const img_recipe *, uint64_t max_pixels, img_error *);
 void img_plan_destroy(img_plan **);

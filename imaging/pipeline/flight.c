@@ -1,9 +1,6 @@
 /* The chain of jobs that takes one request from its file to its callback. Read it from the end. */
 #include <stdlib.h>
-#include <string.h>
 
-#include "imaging/codecs/bytes.h"
-#include "imaging/codecs/metadata/metadata.h"
 #include "imaging/jpeg/device/encode.h"
 #include "imaging/pipeline/animation.h"
 
@@ -12,7 +9,6 @@ enum { MOST_UNCOUNTED_BYTES = 64 << 10 };
 
 static void start_attempt(img_flight *);
 static void plan_again(void *flight);
-static void render_section(img_slot *);
 
 static ce_engine *engine_of(const img_flight *flight)
 {
@@ -34,22 +30,6 @@ void img_flight_continue(const img_flight *flight, const ce_job_params *job)
     ce_error error;
     if (ce_submit(NULL, engine_of(flight), &own, &error))
         job->done(job->user, &error);
-}
-
-void img_slot_take_turn(img_slot *slot, bool slow, void (*granted)(void *user), void *user)
-{
-    const img_flight *flight = slot->flight;
-    slot->turn = (img_claim){ slow, granted, user, .cancellation = flight->request.cancellation };
-    if (slow)
-        img_budget_claim(&flight->pipeline->slow_work, &slot->turn);
-    else
-        granted(user);
-}
-
-void img_slot_end_turn(const img_slot *slot)
-{
-    if (slot->turn.bytes)
-        img_budget_release(&slot->flight->pipeline->slow_work, slot->turn.bytes);
 }
 
 bool img_job_failed(img_error *error, const ce_error *cause)
@@ -85,7 +65,7 @@ static void forget_plan(img_flight *flight)
     img_probe_clear(&flight->probe);
 }
 
-static void finish(img_flight *flight)
+void img_flight_finish(img_flight *flight)
 {
     img_result *result = flight->result;
     for (; result->error.status && result->count; result->count--)
@@ -103,107 +83,7 @@ static void finish(img_flight *flight)
     request.done(request.user, result);
 }
 
-/* Encoding */
-
-static uint8_t *slot_data(const img_slot *slot)
-{
-    return (uint8_t *)ce_buffer_data(slot->flight->attempt.output, CE_IN) + slot->offset;
-}
-
-static img_status hand_over_planes(const img_image *image, img_output *output, img_error *error)
-{
-    output->layout = image->layout;
-    output->file = (img_bytes){ malloc(image->layout.bytes), image->layout.bytes };
-    if (!output->file.data)
-        return img_fail_no_memory(error);
-    memcpy(output->file.data, image->data, output->file.size);
-    return IMG_OK;
-}
-
-static img_status write_file(img_slot *slot, const img_image *image, img_bytes *out)
-{
-    const img_flight *flight = slot->flight;
-    const img_output_plan *plan = slot->plan;
-    const img_spec *spec = &flight->request.recipe->outputs[slot - flight->slots];
-    const img_span icc = plan->keeps_profile ? img_span_of(flight->probe.icc) : (img_span){ 0 };
-    img_error *error = &slot->error;
-
-    img_metadata metadata;
-    if (!img_metadata_select(&metadata, &flight->probe, spec, plan->size, error)) {
-        img_encoding encoding = plan->encoding;
-        encoding.exif = img_span_of(metadata.exif);
-        encoding.xmp = img_span_of(metadata.xmp);
-        encoding.cancellation = flight->request.cancellation;
-        if (!slot->coded)
-            img_encode(image, &encoding, icc, out, error);
-        else if (!img_jpeg_assemble(image->data, &plan->layout, &encoding, icc, out, error))
-            img_jpeg_add_metadata(out, &encoding, error);
-    }
-    img_metadata_clear(&metadata);
-    if (!slot->coded)
-        img_pipeline_shed(flight->pipeline, slot->encoder_bytes);
-    return error->status;
-}
-
-static ce_status encode(void *user)
-{
-    img_slot *slot = user;
-    const img_flight *flight = slot->flight;
-    const img_output_plan *plan = slot->plan;
-    const img_image image = { plan->layout, slot_data(slot) };
-
-    img_output *output = &flight->result->outputs[slot - flight->slots];
-    output->format = plan->encoding.format;
-    output->size = plan->size;
-    if (plan->animated)
-        return CE_OK;
-    if (output->format == IMG_PLANES)
-        return hand_over_planes(&image, output, &slot->error) ? CE_HOST : CE_OK;
-    return write_file(slot, &image, &output->file) ? CE_HOST : CE_OK;
-}
-
-static void slot_finished(void *user, const ce_error *cause)
-{
-    img_slot *slot = user;
-    img_flight *flight = slot->flight;
-    img_job_failed(&slot->error, cause);
-    if (atomic_fetch_sub(&flight->unfinished, 1) > 1)
-        return;
-
-    img_flight_end_stage(flight, IMG_STAGE_ENCODE);
-    for (size_t i = 0; i < flight->plan->count && !flight->result->error.status; i++)
-        flight->result->error = flight->slots[i].error;
-    finish(flight);
-}
-
-static void encoded(void *user, const ce_error *cause)
-{
-    img_slot *slot = user;
-    img_slot_end_turn(slot);
-    slot_finished(slot, cause);
-}
-
-static void submit_encoding(void *user)
-{
-    img_slot *slot = user;
-    const img_output_plan *plan = slot->plan;
-    const img_format_info *format = img_format_get(plan->encoding.format);
-    const ce_job_params job = {
-        .kind = slot->coded ? "assemble JPEG"
-                : format    ? format->name
-                            : "planes",
-        .cost = (double)plan->layout.bytes,
-        .host = encode,
-        .done = encoded,
-        .user = slot,
-    };
-    img_flight_continue(slot->flight, &job);
-}
-
-static void start_encoding(img_slot *slot)
-{
-    img_slot_take_turn(slot, img_attempt_encodes_slowly(slot), submit_encoding, slot);
-}
+/* Rendering and encoding */
 
 /* The flight may be gone as soon as the last has started. */
 static void start_slots(img_flight *flight, void (*start)(img_slot *))
@@ -212,31 +92,6 @@ static void start_slots(img_flight *flight, void (*start)(img_slot *))
     flight->rendering = flight->unfinished = count;
     for (size_t i = 0; i < count; i++)
         start(&flight->slots[i]);
-}
-
-/* Rendering */
-
-static void section_rendered(void *user, const ce_error *cause)
-{
-    img_slot *slot = user;
-    if (!cause->status && img_slot_next_section(slot)) {
-        render_section(slot);
-        return;
-    }
-    if (atomic_fetch_sub(&slot->flight->rendering, 1) == 1)
-        img_flight_end_stage(slot->flight, IMG_STAGE_KERNELS);
-    if (cause->status)
-        slot_finished(slot, cause);
-    else
-        start_encoding(slot);
-}
-
-static void render_section(img_slot *slot)
-{
-    ce_job_params job = img_attempt_section_job(slot);
-    job.done = section_rendered;
-    job.user = slot;
-    img_flight_continue(slot->flight, &job);
 }
 
 static bool device_vouches(const img_attempt *attempt)
@@ -249,7 +104,7 @@ static bool scans_fitted(img_flight *flight)
 {
     bool fitted = true;
     for (img_slot *slot = flight->slots; slot < flight->slots + flight->plan->count; slot++) {
-        slot->coded_bytes = slot->coded ? img_jpeg_coded_bytes(slot_data(slot)) : 0;
+        slot->coded_bytes = slot->coded ? img_jpeg_coded_bytes(img_slot_data(slot)) : 0;
         fitted &= slot->coded_bytes <= slot->bytes;
     }
     return fitted;
@@ -261,14 +116,14 @@ static void whole_rendered(void *user, const ce_error *cause)
     img_flight_end_stage(flight, IMG_STAGE_KERNELS);
     if (cause->status == CE_CANCELLED) {
         img_fail_cancelled(&flight->result->error);
-        finish(flight);
+        img_flight_finish(flight);
         return;
     }
     flight->device_declined = cause->status || !device_vouches(&flight->attempt);
     if (flight->device_declined || !scans_fitted(flight))
         try_again(flight);
     else
-        start_slots(flight, start_encoding);
+        start_slots(flight, img_slot_encode);
 }
 
 static void render_whole(img_flight *flight)
@@ -282,11 +137,11 @@ static void render_whole(img_flight *flight)
 static void frames_played(img_flight *flight, bool again)
 {
     if (flight->result->error.status)
-        finish(flight);
+        img_flight_finish(flight);
     else if (again)
         try_again(flight);
     else
-        start_slots(flight, start_encoding);
+        start_slots(flight, img_slot_encode);
 }
 
 /* Decoding */
@@ -364,13 +219,13 @@ static void decoded(void *user, const ce_error *cause)
         flight->host_declined = true;
         try_again(flight);
     } else if (img_job_failed(error, cause)) {
-        finish(flight);
+        img_flight_finish(flight);
     } else if (flight->plan->animated) {
         img_animation_start(flight, frames_played);
     } else if (flight->attempt.whole) {
         render_whole(flight);
     } else {
-        start_slots(flight, render_section);
+        start_slots(flight, img_slot_render);
     }
 }
 
@@ -422,7 +277,7 @@ static void start_attempt(img_flight *flight)
                  "this request needs %zu MiB, more than the memory setting allows (%zu MiB)",
                  img_div_up(flight->attempt.host_bytes, 1 << 20), limit >> 20);
     if (error->status) {
-        finish(flight);
+        img_flight_finish(flight);
         return;
     }
     const img_leg leg = flight->leg ? *flight->leg : (img_leg){ 0 };
@@ -474,7 +329,7 @@ static void planned(void *user, const ce_error *cause)
 {
     img_flight *flight = user;
     if (img_job_failed(&flight->result->error, cause))
-        finish(flight);
+        img_flight_finish(flight);
     else
         start_attempt(flight);
 }

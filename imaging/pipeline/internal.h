@@ -83,7 +83,7 @@ typedef struct {
     ce_program *palette_program;
 } img_attempt;
 
-/* A flight that is one of several for a request: see measure.c. */
+/* A flight that is one of several for a request: see resolver.c. */
 typedef struct {
     bool resumed;      /* one before it waited its turn for memory, so this goes ahead */
     bool keeps;        /* its result stays until the request ends */
@@ -146,14 +146,21 @@ void img_flight_end_stage(img_flight *, img_stage);
 /* A job that cannot even be submitted ends as if it had failed. */
 void img_flight_continue(const img_flight *, const ce_job_params *);
 
+/* Fills the error from the cause, unless a host job left its own, fuller one. */
+bool img_job_failed(img_error *, const ce_error *cause);
+
+void img_flight_finish(img_flight *); /* calls the request's `done`, and frees the flight */
+
+/* slot.c */
+void img_slot_render(img_slot *); /* and then encodes */
+void img_slot_encode(img_slot *);
+uint8_t *img_slot_data(const img_slot *);
+
 /* Slow encodes and huge pictures take turns on some of the workers, so that others keep moving. */
 void img_slot_take_turn(img_slot *, bool slow, void (*granted)(void *user), void *user);
 void img_slot_end_turn(const img_slot *);
 
-/* Fills the error from the cause, unless a host job left its own, fuller one. */
-bool img_job_failed(img_error *, const ce_error *cause);
-
-/* measure.c: decodes overlays and measures pictures, for the recipes that need it. */
+/* resolver.c: decodes overlays and measures pictures, for the recipes that need it. */
 bool img_recipe_needs_resolver(const img_recipe *);
 img_status img_resolver_start(img_pipeline *, const img_request *, img_error *);
 
@@ -162,12 +169,14 @@ img_status img_attempt_choose(img_flight *, img_error *);
 
 size_t img_attempt_probe_bytes(const img_flight *); /* that its metadata and profile hold */
 size_t img_attempt_scratch_bytes(const img_flight *, const img_chain *); /* on the host */
+bool img_slot_next_section(img_slot *);                                  /* false after the last */
+
+/* jobs.c */
 bool img_attempt_decodes_slowly(const img_flight *);
 bool img_attempt_encodes_slowly(const img_slot *);
+bool img_device_encodes(const img_output_plan *); /* in a whole attempt */
 
-bool img_slot_next_section(img_slot *); /* false after the last */
-
-/* These describe its jobs to the scheduler. The caller adds the callbacks. */
+/* The caller adds the callbacks. */
 ce_job_params img_attempt_decode_job(const img_flight *, img_route);
 ce_job_params img_attempt_whole_job(const img_flight *, img_route);
 ce_job_params img_attempt_section_job(const img_slot *);
