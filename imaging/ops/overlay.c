@@ -78,12 +78,14 @@ static void record(ce_band *band, ce_program *program, const img_pass_item *item
     img_tasks_launch(&tasks, "overlay", img_pass_group(band), img_pass_rows);
 }
 
-const img_op img_overlay_op = { img_pass_same_rows,
-                                cost,
-                                .record = record,
-                                .place_tables = place_tables,
-                                .write_tables = write_tables,
-                                .scratch_bytes = scratch_bytes };
+const img_op img_overlay_op = {
+    img_pass_same_rows,
+    cost,
+    .record = record,
+    .place_tables = place_tables,
+    .write_tables = write_tables,
+    .scratch_bytes = scratch_bytes,
+};
 
 /* For the part that shows. */
 static img_filter filter_along(uint32_t samples, double side, uint32_t skipped, uint32_t count)

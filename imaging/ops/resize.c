@@ -40,12 +40,14 @@ static void record(ce_band *band, ce_program *program, const img_pass_item *item
     img_resample_record(&batch, program);
 }
 
-const img_op img_resize_op = { needs,
-                               cost,
-                               .record = record,
-                               .place_tables = place_tables,
-                               .write_tables = write_tables,
-                               .scratch_bytes = scratch_bytes };
+const img_op img_resize_op = {
+    needs,
+    cost,
+    .record = record,
+    .place_tables = place_tables,
+    .write_tables = write_tables,
+    .scratch_bytes = scratch_bytes,
+};
 
 img_pass img_resize_pass(img_shape in, img_size out, img_resize resize)
 {
@@ -81,12 +83,14 @@ static void record_sharpen(ce_band *band, ce_program *program, const img_pass_it
     img_tasks_launch(&tasks, "sharpen", img_pass_group(band), img_pass_rows);
 }
 
-const img_op img_sharpen_op = { needs,
-                                cost,
-                                .record = record_sharpen,
-                                .place_tables = place_tables,
-                                .write_tables = write_tables,
-                                .scratch_bytes = sharpen_scratch_bytes };
+const img_op img_sharpen_op = {
+    needs,
+    cost,
+    .record = record_sharpen,
+    .place_tables = place_tables,
+    .write_tables = write_tables,
+    .scratch_bytes = sharpen_scratch_bytes,
+};
 
 img_pass img_sharpen_pass(img_shape shape, double sigma)
 {

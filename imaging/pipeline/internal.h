@@ -139,6 +139,7 @@ void img_pipeline_shed(const img_pipeline *, size_t freed);
 /* flight.c */
 img_status img_flight_start(img_pipeline *, const img_request *, ce_mask warming, const img_leg *,
                             img_error *);
+void img_flight_finish(img_flight *); /* frees it, and calls the request's `done` */
 
 /* Charges the time since the last such call to a stage. */
 void img_flight_end_stage(img_flight *, img_stage);
@@ -148,8 +149,6 @@ void img_flight_continue(const img_flight *, const ce_job_params *);
 
 /* Fills the error from the cause, unless a host job left its own, fuller one. */
 bool img_job_failed(img_error *, const ce_error *cause);
-
-void img_flight_finish(img_flight *); /* calls the request's `done`, and frees the flight */
 
 /* slot.c */
 void img_slot_render(img_slot *); /* and then encodes */
@@ -169,7 +168,8 @@ img_status img_attempt_choose(img_flight *, img_error *);
 
 size_t img_attempt_probe_bytes(const img_flight *); /* that its metadata and profile hold */
 size_t img_attempt_scratch_bytes(const img_flight *, const img_chain *); /* on the host */
-bool img_slot_next_section(img_slot *);                                  /* false after the last */
+
+bool img_slot_next_section(img_slot *); /* false after the last */
 
 /* jobs.c */
 bool img_attempt_decodes_slowly(const img_flight *);
