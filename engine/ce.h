@@ -119,6 +119,7 @@ typedef struct {
     bool launches_kernels; /* from kernels, in OpenCL 2.0; the engine's own are OpenCL 1.2 */
     size_t band_memory;    /* the most that one band may use */
     bool shares_memory;    /* kernels work on buffers in place */
+    bool pocl;             /* its driver is PoCL, whose ways need care here and there */
 } ce_device_info;
 
 /* Totals since the engine was created. */
@@ -168,7 +169,7 @@ unsigned ce_cpu_count(void); /* that this process may use, by its affinity and i
 
 typedef struct {
     const char *name;    /* for messages */
-    const char *source;  /* OpenCL C 1.2. CE_CPU is defined as 1 on a CPU, and as 0 elsewhere */
+    const char *source;  /* OpenCL C 1.2. CE_CPU is 1 on a CPU, CE_POCL under PoCL; else 0 */
     const char *options; /* for the compiler */
     ce_mask devices;     /* where it is built, in parallel; launching it elsewhere is an error */
     const char *path;    /* of a file to read, in place of `source` */

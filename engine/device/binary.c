@@ -164,7 +164,8 @@ static bool name_entry(const ce_context *device, const ce_program_params *params
                        const char *options, entry_name *out)
 {
     const ce_engine *engine = device->engine;
-    if (!engine->cache_dir || (device->pocl && !params->cache_pocl) || has_include(params->source))
+    if (!engine->cache_dir || (device->info.pocl && !params->cache_pocl) ||
+        has_include(params->source))
         return false;
     const uint64_t key = hash_text(hash_text(hash_device(device), options), params->source);
     snprintf(out->text, sizeof out->text, "%016" PRIx64 ".bin", key);

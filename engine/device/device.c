@@ -80,7 +80,6 @@ ce_status ce_device_open(ce_context *device, ce_engine *engine, const ce_candida
         .engine = engine,
         .info = candidate->info,
         .alignment = candidate->alignment,
-        .pocl = strstr(candidate->info.platform, "Portable Computing Language"),
         .id = candidate->info.id,
         .lane_count = lanes_for(&engine->params, &candidate->info),
     };

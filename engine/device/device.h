@@ -12,7 +12,6 @@ struct ce_context {
     ce_engine *engine;
     ce_device_info info;
     size_t alignment;
-    bool pocl; /* whose ways need care here and there */
     cl_device_id id;
     cl_context context;
     /* For blocking commands outside any band, from any thread. Once the device is open they take

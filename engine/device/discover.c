@@ -27,6 +27,7 @@ static unsigned nvidia_cores(cl_uint major, cl_uint minor)
 static void describe_extras(ce_device_info *info)
 {
     enum { QUEUE_ON_DEVICE_MAX_SIZE = 0x1050 }; /* of OpenCL 2.0 */
+    info->pocl = strstr(info->platform, "Portable Computing Language");
     info->fp64 = ask_extension(info, CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE);
     info->launches_kernels = ask_extension(info, QUEUE_ON_DEVICE_MAX_SIZE);
     if (info->type == CE_CPU)

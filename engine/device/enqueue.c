@@ -229,8 +229,8 @@ static ce_status enqueue_kernel(ce_band *band, const ce_recorded_launch *launch,
     }
     band->outcome.cold |= ce_launch_is_first(launch);
     const ce_context *device = band->device;
-    const bool alone =
-        device->pocl && device->lane_count > 1 && pocl_would_reload(launch->kernel, &launch->range);
+    const bool alone = device->info.pocl && device->lane_count > 1 &&
+                       pocl_would_reload(launch->kernel, &launch->range);
     ce_status status = alone ? await_launches(device, kernel, error) : CE_OK;
     if (!status)
         status = CE_CALL(error, clEnqueueNDRangeKernel, band->queue, kernel->handle,

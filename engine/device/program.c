@@ -91,9 +91,12 @@ static void *build_on_device(void *user)
     ce_build *build = &work->program->builds[device->info.index];
     /* The index keeps two of PoCL's devices from sharing code: see pocl_would_reload. */
     char *options;
-    if (asprintf(&options, "-cl-std=CL1.2 -cl-kernel-arg-info -DCE_CPU=%d -DCE_POCL_DEVICE=%u %s",
-                 device->info.type == CE_CPU, device->pocl ? device->info.index : 0,
-                 params->options ? params->options : "") < 0) {
+    if (asprintf(
+            &options,
+            "-cl-std=CL1.2 -cl-kernel-arg-info -DCE_CPU=%d -DCE_POCL=%d -DCE_POCL_DEVICE=%u %s",
+            device->info.type == CE_CPU, device->info.pocl,
+            device->info.pocl ? device->info.index : 0,
+            params->options ? params->options : "") < 0) {
         (void)CE_OUT_OF_MEMORY(&work->error);
         return NULL;
     }

@@ -93,7 +93,7 @@ static method method_for(const img_resize *resize, unsigned plane, const ce_devi
 {
     if (resize->linear && is_color(resize, plane))
         return IN_LINEAR_LIGHT;
-    return device->type == CE_CPU &&
+    return device->type == CE_CPU && device->pocl &&
                    img_filter_taps(&resize->filters[plane][IMG_X]) <= RESAMPLE_STRIP_MAX_TAPS
                ? IN_STRIPS
                : IN_TWO_PASSES;

@@ -68,11 +68,12 @@ static bool write_weights(const img_pass *pass, uint8_t *tables)
     const double one = fmin(1 << table->shift, (1 << room) / gain) / divisor;
 
     /* Rounding the running total keeps the sum exact. */
+    int32_t *rounded = (int32_t *)(table + 1);
     double running = 0;
     for (size_t i = 0; i < weight_count(pass); i++) {
         const long before = lround(running);
         running += weights[i] * one;
-        table->weights[i] = (int32_t)(lround(running) - before);
+        rounded[i] = (int32_t)(lround(running) - before);
     }
     return true;
 }

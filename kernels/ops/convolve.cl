@@ -3,7 +3,7 @@ INLINE lanes convolve_run(global uchar *arena, global const row_task *task, uint
                           int x, int y)
 {
     global const convolve_table *table = AT(const convolve_table, task->tables);
-    global const int *weight = table->weights;
+    global const int *weight = (global const int *)(table + 1);
     lanes sum = 0;
     for (int v = y - table->reach; v <= y + table->reach; v++) {
         for (int u = x - table->reach; u <= x + table->reach; u++, weight++) {

@@ -10,11 +10,11 @@ typedef struct {
     int32_t reach, unused; /* from the centre of the window to its edge */
 } median_task;
 
+/* Its weights follow it, as int32_t. OpenCL C has no flexible arrays. */
 typedef struct {
     int32_t reach;
     int32_t shift;   /* the weights' bits of fraction, at least 1 */
     int32_t average; /* they sum to one, so they filter alpha too. Otherwise it is kept */
-    int32_t weights[];
 } convolve_table;
 
 typedef struct {

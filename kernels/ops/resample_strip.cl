@@ -1,8 +1,10 @@
-/* Resampling in one launch, a work-item to sixteen rows: the shape for CPUs.
+/* Resampling in one launch, a work-item to sixteen rows: the shape for CPUs under PoCL.
  *
  * Filtering down is a sum of whole rows, which suits vectors. Its results are transposed into a
- * ring of columns, so that filtering across is a sum of whole vectors too, and stays in cache. */
-#if CE_CPU
+ * ring of columns, so that filtering across is a sum of whole vectors too, and stays in cache.
+ *
+ * Its vectors of 32 are Clang's and not OpenCL's. Drivers that go through SPIR-V abort on them. */
+#if CE_CPU && CE_POCL
 
 #define FETCH_VECTORS (RESAMPLE_STRIP_FETCH / 16)
 

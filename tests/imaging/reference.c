@@ -95,7 +95,7 @@ static int convolve(const reference_input *r, unsigned plane, uint32_t x, uint32
 {
     const convolve_table *table = (const convolve_table *)r->tables;
     const int64_t reach = table->reach;
-    const int32_t *weight = table->weights;
+    const int32_t *weight = (const int32_t *)(table + 1);
     int64_t sum = 0, alpha_sum = 0;
     for (int64_t v = y - reach; v <= y + reach; v++) {
         for (int64_t u = x - reach; u <= x + reach; u++) {
