@@ -28,6 +28,7 @@ add_library(cli STATIC
   health.c
   help.c
   imaginary.c
+  imgproxy.c
   info.c
   matmul.c
   memory.c

@@ -16,11 +16,6 @@ typedef struct {
 img_status cli_dialect_open(cli_dialect *, cli_values *values, img_error *);
 void cli_dialect_close(cli_dialect *);
 
-/* For a dialect's opener. Gives one of imgcl's settings a value, as its flag would, unless it has
- * one or the text is NULL or empty. The text is borrowed, and errors call it `spelled`. */
-img_status cli_dialect_suggest(cli_values *, const char *setting, const char *spelled,
-                               const char *text, img_error *);
-
 void cli_dialect_warn(const cli_values *, const char *text); /* before there is a logger */
 
 #endif

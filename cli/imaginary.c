@@ -8,8 +8,8 @@
 #include "cli/runtime.h"
 #include "cli/sources.h"
 #include "imaging/options/values.h"
+#include "server/dialect.h"
 #include "server/imaginary/imaginary.h"
-#include "server/imaginary/params.h"
 #include "server/source/source.h"
 
 enum { DEFAULT_PORT = 8088, REDIRECTS = 10, YEAR = 31556926, DAY = 86400 };
@@ -113,9 +113,9 @@ bool cli_imaginary_has_flag(const char *spelled)
 static img_status set(cli_values *values, flag_id id, const char *spelled, const char *text,
                       img_error *error)
 {
-    srv_imaginary_switch on = { .on = true };
+    bool on = true;
     double number;
-    if (flags[id].type == SWITCH && !srv_imaginary_read_switch(text, &on))
+    if (flags[id].type == SWITCH && *text && !srv_read_boolean(img_text_of(text), &on))
         return img_fail(error, IMG_BAD_OPTION, "%s takes true or false, not '%s'", spelled, text);
     if (flags[id].type >= WHOLE &&
         (!img_read_real(img_text_of(text), flags[id].min, flags[id].max, &number) ||
@@ -123,7 +123,7 @@ static img_status set(cli_values *values, flag_id id, const char *spelled, const
         return img_fail(error, IMG_BAD_OPTION, "%s takes a %snumber from %.0f to %.0f, not '%s'",
                         spelled, flags[id].type == WHOLE ? "whole " : "", flags[id].min,
                         flags[id].max, text);
-    values->imaginary[id] = *text && on.on ? text : NULL;
+    values->imaginary[id] = *text && on ? text : NULL;
     return IMG_OK;
 }
 

@@ -4,6 +4,7 @@ set(IMGCL_DEFAULT_LISTEN "127.0.0.1:8080" CACHE STRING "Where to listen if no se
 
 add_library(server STATIC
   describe.c
+  dialect.c
   exchange.c
   guard.c
   overlays.c
@@ -31,17 +32,17 @@ add_library(server STATIC
   http/spool.c
   http/ticker.c
   http/watch.c
-  imaginary/errors.c
-  imaginary/geometry.c
-  imaginary/images.c
+  imaginary/image.c
   imaginary/imaginary.c
   imaginary/order.c
   imaginary/pages.c
   imaginary/params.c
   imaginary/placeholder.c
   imaginary/query.c
+  imaginary/recipe.c
+  imaginary/refusal.c
+  imaginary/sizes.c
   imaginary/sources.c
-  imaginary/translate.c
   imaginary/watermark.c
   imgproxy/arguments.c
   imgproxy/assets.c

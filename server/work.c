@@ -2,6 +2,12 @@
 
 #include <stdlib.h>
 
+void srv_work_refuse(srv_request *request, srv_problem problem)
+{
+    srv_request_refuse(request, problem);
+    srv_request_resume(request);
+}
+
 void srv_work_fail(srv_request *request, const img_error *error)
 {
     srv_request_fail(request, error);

@@ -13,6 +13,7 @@ void srv_work_probe(srv_request *, void (*probed)(srv_request *, const img_probe
 void srv_work_run(srv_request *, void (*made)(srv_request *, img_result *));
 
 /* For those callbacks: each fails the request, and resumes it. */
+void srv_work_refuse(srv_request *, srv_problem);
 void srv_work_fail(srv_request *, const img_error *);
 void srv_work_fail_no_memory(srv_request *);
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "imaging/options/values.h"
+#include "server/dialect.h"
 #include "server/guard.h"
 #include "server/imaginary/internal.h"
 #include "server/text.h"
@@ -26,14 +26,6 @@ static bool refuse(srv_request *request, unsigned status, const char *message)
     return false;
 }
 
-static bool refuse_no_memory(srv_request *request)
-{
-    img_error error;
-    img_fail_no_memory(&error);
-    srv_request_fail(request, &error);
-    return false;
-}
-
 static bool check_signature(srv_request *request, const char *path)
 {
     const srv_signer *signer = srv_imaginary_of(request)->signer;
@@ -46,7 +38,7 @@ static bool check_signature(srv_request *request, const char *path)
     char *query = srv_text_written_by(srv_imaginary_query_write, call->query);
     size_t size;
     if (!decoded || !query)
-        refuse_no_memory(request);
+        srv_request_fail_no_memory(request);
     else if (!srv_base64url_decode(offered, decoded, &size))
         refuse(request, MHD_HTTP_BAD_REQUEST, "Invalid URL signature");
     else if (!srv_verify(signer, (img_span[]){ srv_span_of(path), srv_span_of(query) }, 2,
@@ -130,7 +122,7 @@ static const srv_route *find(srv_request *request, const char *path)
     srv_imaginary_call *call = calloc(1, sizeof *call);
     if (!call || !(call->query = srv_imaginary_query_read(request->target))) {
         free(call);
-        refuse_no_memory(request);
+        srv_request_fail_no_memory(request);
         return NULL;
     }
     request->state = call;
@@ -163,7 +155,7 @@ static img_status set_prefix(srv_imaginary *self, img_error *error)
         self->prefix_length--;
     if (*prefix != '/')
         return img_fail(error, IMG_BAD_OPTION, "-path-prefix must start with \"/\"");
-    if (strcmp(prefix, "/v1") == 0 || strncmp(prefix, "/v1/", strlen("/v1/")) == 0)
+    if (srv_prefix_is_native(prefix))
         return img_fail(error, IMG_BAD_OPTION,
                         "-path-prefix cannot be under /v1, where imgcl's own routes are");
     return IMG_OK;

@@ -1,16 +1,15 @@
 /* A call to an image route goes
  *
- *     guards ──> read the order ──> body, or fetch ──> fetch watermarks ──> probe ──> translate ──>
- * run
+ *     guards ──> order ──> body, or fetch ──> fetch watermarks ──> probe ──> recipe ──> run
  *
  * and where placeholders are on, a refusal from any of those comes back for one. */
 #ifndef SRV_IMAGINARY_INTERNAL_H
 #define SRV_IMAGINARY_INTERNAL_H
 
 #include "imaging/codecs/codec.h"
-#include "server/imaginary/errors.h"
 #include "server/imaginary/imaginary.h"
 #include "server/imaginary/order.h"
+#include "server/imaginary/refusal.h"
 #include "server/signature.h"
 
 enum { SRV_IMAGINARY_MAX_FORWARDED = 32 };
@@ -49,7 +48,7 @@ static inline const srv_imaginary *srv_imaginary_of(const srv_request *request)
     return (const srv_imaginary *)request->api;
 }
 
-/* images.c */
+/* image.c */
 void srv_imaginary_prepare(srv_request *);
 void srv_imaginary_handle(srv_request *);
 

@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "imaging/options/values.h"
-#include "server/imaginary/errors.h"
+#include "server/imaginary/refusal.h"
 
 const char *srv_imaginary_path(srv_imaginary_operation operation)
 {

@@ -4,7 +4,7 @@
 
 #include "imaging/codecs/metadata/exif.h"
 #include "server/imaginary/internal.h"
-#include "server/imaginary/translate.h"
+#include "server/imaginary/recipe.h"
 #include "server/source/url.h"
 #include "server/text.h"
 

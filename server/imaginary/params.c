@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "imaging/options/values.h"
+#include "server/dialect.h"
 
 enum { MAX_WHOLE = 1000000000, MAX_QUOTED = 60 };
 
@@ -67,18 +67,10 @@ static void set_number(const parameter *param, void *field, double number)
         *(uint32_t *)field = (uint32_t)fmin(floor(fabs(number) + 0.5), MAX_WHOLE);
 }
 
-bool srv_imaginary_read_switch(const char *text, srv_imaginary_switch *out)
+static bool read_switch(const char *text, srv_imaginary_switch *out)
 {
-    static const char *const words[] = { "1", "t", "T", "true",  "True",  "TRUE", "",
-                                         "0", "f", "F", "false", "False", "FALSE" };
-    enum { TRUE_WORDS = 6 };
-    for (size_t i = 0; i < IMG_COUNT(words); i++) {
-        if (strcmp(text, words[i]) == 0) {
-            *out = (srv_imaginary_switch){ true, i < TRUE_WORDS };
-            return true;
-        }
-    }
-    return false;
+    *out = (srv_imaginary_switch){ .given = true };
+    return !*text || srv_read_boolean((img_text){ text, strlen(text) }, &out->on);
 }
 
 /* A part that is no number is 0, and fewer than three are no colour. */
@@ -120,7 +112,7 @@ static bool set_text(const parameter *param, void *field, const char *text)
             return false;
         set_number(param, field, number);
         break;
-    case SWITCH: return srv_imaginary_read_switch(text, field);
+    case SWITCH: return read_switch(text, field);
     case TEXT: *(const char **)field = *text ? text : NULL; break;
     case COLOR: *(img_rgba *)field = read_color(text); break;
     case GRAVITY: *(srv_imaginary_gravity *)field = read_word(text, gravities, SRV_CENTRE); break;

@@ -1,5 +1,4 @@
-/* imaginary's parameters, from a query or from a pipeline's JSON. Errors are worded as imaginary's.
- */
+/* imaginary's parameters, from a query or from a pipeline's JSON. Errors are in its words. */
 #ifndef SRV_IMAGINARY_PARAMS_H
 #define SRV_IMAGINARY_PARAMS_H
 
@@ -29,8 +28,6 @@ typedef enum {
 typedef struct {
     bool given, on;
 } srv_imaginary_switch;
-
-bool srv_imaginary_read_switch(const char *text, srv_imaginary_switch *out); /* as Go does */
 
 /* All zero is none. Strings are borrowed, and NULL where they are empty. */
 typedef struct {

@@ -3,24 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/signature.h"
+#include "server/dialect.h"
 #include "server/source/url.h"
 
 static bool decode(char *text)
 {
-    uint8_t *out = (uint8_t *)text;
-    for (const char *in = text; *in; in++, out++) {
-        size_t size;
-        if (*in != '%')
-            *out = *in == '+' ? ' ' : *in;
-        else if (in[1] && srv_hex_decode((img_span){ (const uint8_t *)in + 1, 2 }, out, &size) &&
-                 *out)
-            in += 2;
-        else
-            return false;
-    }
-    *out = '\0';
-    return true;
+    for (char *plus = text; (plus = strchr(plus, '+'));)
+        *plus = ' ';
+    return srv_percent_decode(text);
 }
 
 /* Values of one name keep their order, which is that of their addresses. */

@@ -149,9 +149,7 @@ void srv_imaginary_fetch_source(srv_request *request,
     } else if (asprintf(&local, "local:///%s", call->url) >= 0) {
         params = (srv_fetch_params){ &self->files, .url = local };
     } else {
-        img_error error;
-        img_fail_no_memory(&error);
-        srv_request_fail(request, &error);
+        srv_request_fail_no_memory(request);
         return;
     }
     if (srv_request_suspend(request))

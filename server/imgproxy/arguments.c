@@ -6,21 +6,6 @@
 
 #include "server/imgproxy/order.h"
 
-bool srv_text_is(img_text text, const char *word)
-{
-    return strlen(word) == text.size && memcmp(text.data, word, text.size) == 0;
-}
-
-bool srv_list_has(const char *list, img_text item)
-{
-    for (img_text rest = img_text_of(list); rest.size;) {
-        const img_text each = img_list_take(&rest);
-        if (each.size && each.size == item.size && memcmp(each.data, item.data, item.size) == 0)
-            return true;
-    }
-    return false;
-}
-
 static bool is_made_of(img_text text, const char *characters)
 {
     for (size_t i = 0; i < text.size; i++) {
@@ -55,7 +40,7 @@ bool srv_arguments_has(srv_arguments *list)
 
 void srv_arguments_boolean(srv_arguments *list, bool *out)
 {
-    *out = srv_list_has("1,t,T,true,TRUE,True", srv_arguments_take(list));
+    srv_read_boolean(srv_arguments_take(list), out);
 }
 
 static void read_number(srv_arguments *list, const char *characters, double min, double max,

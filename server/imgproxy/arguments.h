@@ -3,7 +3,7 @@
 #ifndef SRV_IMGPROXY_ARGUMENTS_H
 #define SRV_IMGPROXY_ARGUMENTS_H
 
-#include "imaging/options/values.h"
+#include "server/dialect.h"
 
 /* Larger numbers count as this one, which keeps the arithmetic finite. */
 #define SRV_ARGUMENT_MAX 1e15
@@ -28,8 +28,5 @@ void srv_arguments_real(srv_arguments *, double min, double max, double *out);
 void srv_arguments_word(srv_arguments *, const img_word *words, unsigned *out);
 void srv_arguments_format(srv_arguments *, unsigned *out); /* as in srv_imgproxy_order */
 void srv_arguments_hex_color(srv_arguments *, img_rgba *out);
-
-bool srv_text_is(img_text, const char *word);       /* exactly */
-bool srv_list_has(const char *list, img_text item); /* commas, and any blanks, between them */
 
 #endif

@@ -184,34 +184,20 @@ static bool run_out_of_memory(const reader *r)
     return false;
 }
 
-/* These two decode in place. */
-
-static bool decode_percents(char *text, size_t *size)
+/* In place. */
+static bool decode_base64(char *text)
 {
-    uint8_t *out = (uint8_t *)text;
-    for (const char *c = text; *c; c++, out++) {
-        size_t one;
-        if (*c != '%')
-            *out = *c;
-        else if (c[1] && srv_hex_decode((img_span){ (const uint8_t *)c + 1, 2 }, out, &one))
-            c += 2;
-        else
-            return false;
-    }
-    *size = out - (uint8_t *)text;
-    return true;
-}
-
-static bool decode_base64(char *text, size_t *size)
-{
-    size_t length = 0;
+    size_t length = 0, size;
     for (const char *c = text; *c; c++) {
         if (*c != '/')
             text[length++] = *c;
     }
     while (length && text[length - 1] == '=')
         length--;
-    return srv_base64url_decode((img_span){ (uint8_t *)text, length }, (uint8_t *)text, size);
+    if (!srv_base64url_decode((img_span){ (uint8_t *)text, length }, (uint8_t *)text, &size))
+        return false;
+    text[size] = '\0';
+    return strlen(text) == size;
 }
 
 static bool read_extension(const reader *r, const char *extension)
@@ -239,11 +225,9 @@ static bool read_source(const reader *r, char *text, char **out)
         *extension++ = '\0';
     if (strchr(extension, mark))
         return REFUSE(r, SRV_IMGPROXY_BAD_URL, "the source has more than one '%c'", mark);
-    size_t size;
-    if (!(plain ? decode_percents : decode_base64)(text, &size) || !size || memchr(text, 0, size))
+    if (!(plain ? srv_percent_decode : decode_base64)(text) || !*text)
         return REFUSE(r, SRV_IMGPROXY_BAD_URL, "the source is missing, or is not good %s",
                       plain ? "percent-encoding" : "base64");
-    text[size] = '\0';
     if (!read_extension(r, extension))
         return false;
     *out = srv_imgproxy_source_url(text, r->settings->replacements, r->settings->base_url);

@@ -89,9 +89,7 @@ void srv_imgproxy_prepare(srv_request *request, img_text path, bool info)
     const char *accept = srv_request_header(request, MHD_HTTP_HEADER_ACCEPT);
     visit *self = request->state = malloc(sizeof *self);
     if (!self) {
-        img_error error;
-        img_fail_no_memory(&error);
-        srv_request_fail(request, &error);
+        srv_request_fail_no_memory(request);
         return;
     }
     *self = (visit){ .call.order = settings->defaults,
@@ -119,12 +117,6 @@ void srv_imgproxy_prepare(srv_request *request, img_text path, bool info)
 }
 
 /* Answers */
-
-static void refuse(srv_request *request, srv_problem problem)
-{
-    srv_request_refuse(request, problem);
-    srv_request_resume(request);
-}
 
 /* Sends the request's reply. */
 static void answer(srv_request *request)
@@ -236,9 +228,7 @@ static void measure_and_render(srv_request *request)
     }
     request->recipe = (img_recipe){ malloc(sizeof trim), .count = 1 };
     if (!request->recipe.outputs) {
-        img_error error;
-        img_fail_no_memory(&error);
-        srv_work_fail(request, &error);
+        srv_work_fail_no_memory(request);
         return;
     }
     img_question_make(request->recipe.outputs, &trim, &trim);
@@ -258,7 +248,7 @@ static void probed(srv_request *request, const img_probe *probe)
     else if (srv_imgproxy_skips(&self->job))
         answer_unprocessed(request);
     else if (order->format && !srv_imgproxy_is_written(order->format))
-        refuse(request, format_problem());
+        srv_work_refuse(request, format_problem());
     else
         measure_and_render(request);
 }
@@ -268,7 +258,7 @@ static void fall_back(srv_request *request, srv_problem problem)
     visit *self = request->state;
     const srv_imgproxy_settings *settings = self->job.settings;
     if (!settings->fallback.file.size || self->job.order->raw || self->job.order->asks_for_info) {
-        refuse(request, problem);
+        srv_work_refuse(request, problem);
         return;
     }
     self->source = NULL;
@@ -287,7 +277,7 @@ static void fetched(srv_request *request, const srv_source *source)
     if (source->failure) {
         const srv_problem problem =
             srv_imgproxy_source_problem(source->failure, source->status, &source->problem);
-        (source->failure == SRV_SOURCE_BUSY ? refuse : fall_back)(request, problem);
+        (source->failure == SRV_SOURCE_BUSY ? srv_work_refuse : fall_back)(request, problem);
     } else if (source->status == MHD_HTTP_NOT_MODIFIED) {
         self->status = source->status;
         answer(request);

@@ -4,20 +4,18 @@
 #include <stdlib.h>
 
 #include "imaging/codecs/bytes.h"
+#include "server/dialect.h"
 #include "server/imgproxy/sizes.h"
 
 enum {
     MAX_STEPS = 3,
     LEAST_AVIF_SIDE = 16,
-    LEAST_QUALITY = 10,       /* that max_bytes tries */
-    FULL_CHROMA_QUALITY = 90, /* from which libvips stops subsampling */
+    LEAST_QUALITY = 10, /* that max_bytes tries */
 };
 
 srv_imgproxy_input srv_imgproxy_input_of(const img_probe *probe, bool orient)
 {
-    const img_size stored = probe->size;
-    const img_size size =
-        orient && probe->orientation > 4 ? (img_size){ stored.height, stored.width } : stored;
+    const img_size size = srv_size_turned(probe->size, orient && probe->orientation > 4);
     return (srv_imgproxy_input){ probe->format,
                                  size,
                                  probe->alpha,
@@ -127,9 +125,9 @@ static void set_reading(const srv_imgproxy_job *job, img_spec *spec)
 
 static img_subsampling subsampling_of(srv_imgproxy_subsampling wanted, unsigned quality)
 {
-    const bool full = wanted == SRV_IMGPROXY_SUBSAMPLE_AUTO ? quality >= FULL_CHROMA_QUALITY
-                                                            : wanted == SRV_IMGPROXY_SUBSAMPLE_OFF;
-    return full ? IMG_444 : IMG_420;
+    if (wanted == SRV_IMGPROXY_SUBSAMPLE_AUTO)
+        return srv_default_subsampling(quality);
+    return wanted == SRV_IMGPROXY_SUBSAMPLE_OFF ? IMG_444 : IMG_420;
 }
 
 static img_encoding encoding_of(const srv_imgproxy_job *job, img_format format)
@@ -202,13 +200,6 @@ bool srv_imgproxy_trim_spec(const srv_imgproxy_job *job, img_spec *out)
     return true;
 }
 
-static img_spec *add_spec(img_recipe *recipe)
-{
-    img_spec *spec = &recipe->steps[recipe->step_count++];
-    *spec = IMG_SPEC_DEFAULTS;
-    return spec;
-}
-
 static bool cuts(img_rect part, img_size whole)
 {
     return part.width < whole.width || part.height < whole.height;
@@ -233,15 +224,15 @@ static img_spec *add_geometry(const srv_imgproxy_job *job, img_size turned,
     const srv_imgproxy_order *order = job->order;
     const srv_imgproxy_gravity *crop_gravity = srv_imgproxy_crop_gravity(order);
     const bool crops = cuts(sizes->crop, turned);
-    img_spec *spec = add_spec(recipe);
+    img_spec *spec = srv_recipe_add_step(recipe);
     spec->crop = job->input.content;
     spec->rotate = order->quarters * 90;
     spec->flip = axes_of(order->flip);
     if (crops && crop_gravity->kind == SRV_IMGPROXY_SMART) {
         set_window(spec, turned, sizes->crop, crop_gravity);
-        spec = add_spec(recipe);
+        spec = srv_recipe_add_step(recipe);
     } else if (crops) {
-        spec = add_spec(recipe);
+        spec = srv_recipe_add_step(recipe);
         spec->crop = sizes->crop;
     }
     spec->box = sizes->resized;
@@ -293,8 +284,8 @@ img_status srv_imgproxy_recipe(const srv_imgproxy_job *job, img_recipe *out, img
 {
     const srv_imgproxy_order *order = job->order;
     const img_rect content = job->input.content;
-    const img_size turned = order->quarters % 2 ? (img_size){ content.height, content.width }
-                                                : (img_size){ content.width, content.height };
+    const img_size turned =
+        srv_size_turned((img_size){ content.width, content.height }, order->quarters % 2);
     srv_imgproxy_sizes sizes;
     *out = (img_recipe){ .outputs = malloc(sizeof(img_spec)),
                          .steps = malloc(MAX_STEPS * sizeof(img_spec)) };
@@ -315,7 +306,7 @@ img_status srv_imgproxy_recipe(const srv_imgproxy_job *job, img_recipe *out, img
 
     const img_size size = srv_imgproxy_size_within(sizes.result, info->max_side);
     if (size.width != sizes.result.width || size.height != sizes.result.height) {
-        spec = add_spec(out);
+        spec = srv_recipe_add_step(out);
         spec->box = size;
         spec->fit = IMG_FILL;
     }

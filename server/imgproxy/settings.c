@@ -52,9 +52,8 @@ static void read_server(srv_imgproxy_settings *settings, srv_variables *all)
 
     settings->secret = srv_variable_text(all, "SECRET");
     settings->health_path = srv_variable_text(all, "HEALTH_CHECK_PATH");
-    const char *prefix = settings->prefix = srv_variable_text(all, "PATH_PREFIX");
-    const char *first = prefix ? prefix + strspn(prefix, "/") : "";
-    if (srv_text_is((img_text){ first, strcspn(first, "/") }, "v1"))
+    settings->prefix = srv_variable_text(all, "PATH_PREFIX");
+    if (settings->prefix && srv_prefix_is_native(settings->prefix))
         srv_variable_refuse(all, "PATH_PREFIX", "cannot start with /v1, which is imgcl's own");
 }
 

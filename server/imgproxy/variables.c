@@ -59,11 +59,7 @@ const char *srv_variable_text(srv_variables *all, const char *name)
 void srv_variable_boolean(srv_variables *all, const char *name, bool *out)
 {
     const char *text = srv_variable_text(all, name);
-    if (!text)
-        return;
-    srv_arguments list = srv_arguments_of(img_text_of(text), '\0');
-    srv_arguments_boolean(&list, out);
-    if (!*out && !srv_list_has("0,f,F,false,FALSE,False", img_text_of(text)))
+    if (text && !srv_read_boolean(img_text_of(text), out))
         srv_variable_refuse(all, name, "takes true or false, not '%.60s'", text);
 }
 

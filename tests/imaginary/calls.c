@@ -26,7 +26,7 @@ bool test_translate(const char *target, const img_probe *probe, img_recipe *out,
     bool good = srv_imaginary_order_read(&order, operation_of(target), query, NULL, problem);
     for (size_t i = 0; i < order.count; i++)
         order.steps[i].watermark = probe->file;
-    if (good && srv_imaginary_translate(out, &order, probe, &error)) {
+    if (good && srv_imaginary_recipe(out, &order, probe, &error)) {
         *problem = srv_problem_of(&error);
         good = false;
     }

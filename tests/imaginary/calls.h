@@ -3,7 +3,7 @@
 #define TEST_IMAGINARY_CALLS_H
 
 #include "imaging/options.h"
-#include "server/imaginary/translate.h"
+#include "server/imaginary/recipe.h"
 #include "tests/support/support.h"
 
 /* `target` is like "/resize?width=300". Each watermark is the probe's own file. Clear the recipe

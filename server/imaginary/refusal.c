@@ -1,4 +1,4 @@
-#include "server/imaginary/errors.h"
+#include "server/imaginary/refusal.h"
 
 #include <string.h>
 

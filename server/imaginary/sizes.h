@@ -1,6 +1,6 @@
 /* The sizes that imaginary's operations give, as a pure function. */
-#ifndef SRV_IMAGINARY_GEOMETRY_H
-#define SRV_IMAGINARY_GEOMETRY_H
+#ifndef SRV_IMAGINARY_SIZES_H
+#define SRV_IMAGINARY_SIZES_H
 
 #include "server/imaginary/order.h"
 

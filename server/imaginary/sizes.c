@@ -1,4 +1,4 @@
-#include "server/imaginary/geometry.h"
+#include "server/imaginary/sizes.h"
 
 #include <math.h>
 #include <string.h>

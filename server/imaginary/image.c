@@ -5,19 +5,13 @@
 #include "server/cache/headers.h"
 #include "server/http/form.h"
 #include "server/imaginary/internal.h"
-#include "server/imaginary/translate.h"
+#include "server/imaginary/recipe.h"
 #include "server/results.h"
 #include "server/work.h"
 
 static bool is_get(const srv_request *request)
 {
     return strcmp(request->route->method, "GET") == 0;
-}
-
-static void end_with(srv_request *request, srv_problem problem)
-{
-    srv_request_refuse(request, problem);
-    srv_request_resume(request);
 }
 
 static void add_cache_headers(srv_reply *reply, unsigned ttl)
@@ -53,12 +47,12 @@ static void probed(srv_request *request, const img_probe *probe)
     const srv_imaginary_call *call = request->state;
     img_error error;
     if (limit > 0 && (double)probe->size.width * probe->size.height / 1e6 > limit) {
-        end_with(request, srv_imaginary_problem(MHD_HTTP_UNPROCESSABLE_CONTENT,
-                                                "Image resolution is too big"));
+        srv_work_refuse(request, srv_imaginary_problem(MHD_HTTP_UNPROCESSABLE_CONTENT,
+                                                       "Image resolution is too big"));
     } else if (call->operation == SRV_OP_INFO) {
         request->reply = srv_imaginary_describe(probe);
         succeed(request);
-    } else if (srv_imaginary_translate(&request->recipe, &call->order, probe, &error)) {
+    } else if (srv_imaginary_recipe(&request->recipe, &call->order, probe, &error)) {
         srv_work_fail(request, &error);
     } else {
         srv_work_run(request, made);
@@ -72,7 +66,7 @@ static void watermark_fetched(srv_request *request, const srv_source *source)
     srv_imaginary_call *call = request->state;
     srv_imaginary_step *step = &call->order.steps[call->step++];
     if (source->failure == SRV_SOURCE_BUSY) {
-        end_with(request, source->problem);
+        srv_work_refuse(request, source->problem);
     } else if (source->failure && !step->ignore_failure) {
         img_error error;
         img_fail(&error, IMG_BAD_OPTION, "Unable to retrieve watermark image. %.280s",
@@ -103,7 +97,7 @@ static void source_fetched(srv_request *request, const srv_source *source)
 {
     const srv_imaginary_call *call = request->state;
     if (source->failure) {
-        end_with(request, srv_imaginary_source_problem(source, call->url, call->local));
+        srv_work_refuse(request, srv_imaginary_source_problem(source, call->url, call->local));
         return;
     }
     request->file = source->file;

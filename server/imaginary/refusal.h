@@ -1,6 +1,6 @@
 /* imaginary's errors. */
-#ifndef SRV_IMAGINARY_ERRORS_H
-#define SRV_IMAGINARY_ERRORS_H
+#ifndef SRV_IMAGINARY_REFUSAL_H
+#define SRV_IMAGINARY_REFUSAL_H
 
 #include "server/request.h"
 #include "server/source/source.h"

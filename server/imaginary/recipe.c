@@ -1,13 +1,14 @@
-#include "server/imaginary/translate.h"
+#include "server/imaginary/recipe.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/imaginary/geometry.h"
+#include "server/dialect.h"
+#include "server/imaginary/sizes.h"
 #include "server/imaginary/watermark.h"
 
-enum { QUALITY = 75, FULL_CHROMA_QUALITY = 90, MAX_EFFORT = 9 };
+enum { QUALITY = 75, MAX_EFFORT = 9 };
 
 /* The picture between two steps. */
 typedef struct {
@@ -24,14 +25,9 @@ static bool is_heif(const img_probe *probe)
     return probe->format == IMG_HEIC || probe->format == IMG_AVIF;
 }
 
-static img_size turned(img_size size, bool quarter)
-{
-    return quarter ? (img_size){ size.height, size.width } : size;
-}
-
 img_size srv_imaginary_loaded_size(const img_probe *probe)
 {
-    return turned(probe->size, is_heif(probe) && probe->orientation > 4);
+    return srv_size_turned(probe->size, is_heif(probe) && probe->orientation > 4);
 }
 
 unsigned srv_imaginary_loaded_orientation(const img_probe *probe)
@@ -101,7 +97,7 @@ static void set_turn(img_spec *spec, picture *now, const srv_imaginary_step *ste
         spec->flip ^= IMG_FLIP_HORIZONTAL;
     if (params->flop.on || step->operation == SRV_OP_FLOP)
         spec->flip ^= IMG_FLIP_VERTICAL;
-    now->size = turned(now->size, spec->rotate == 90 || spec->rotate == 270);
+    now->size = srv_size_turned(now->size, spec->rotate == 90 || spec->rotate == 270);
 }
 
 /* Sizing */
@@ -184,13 +180,6 @@ static img_status fill_step(img_spec *spec, picture *now, const srv_imaginary_st
     return IMG_OK;
 }
 
-static img_spec *add_spec(img_recipe *recipe)
-{
-    img_spec *spec = &recipe->steps[recipe->step_count++];
-    *spec = IMG_SPEC_DEFAULTS;
-    return spec;
-}
-
 static bool is_gray(const srv_imaginary_params *params)
 {
     return params->color_space && strcmp(params->color_space, "bw") == 0;
@@ -205,13 +194,13 @@ static size_t most_specs(const srv_imaginary_params *params)
 static void add_finish(img_recipe *recipe, picture *now, const srv_imaginary_params *params)
 {
     if (!is_black(params->background)) {
-        img_spec *spec = add_spec(recipe);
+        img_spec *spec = srv_recipe_add_step(recipe);
         spec->background = params->background;
         spec->flatten = true;
         now->alpha = false;
     }
     if (is_gray(params)) {
-        add_spec(recipe)->grayscale = true;
+        srv_recipe_add_step(recipe)->grayscale = true;
         now->converted = true;
     }
 }
@@ -231,7 +220,7 @@ static img_encoding encoding_of(const picture *now, const srv_imaginary_params *
 
     const bool avif = out.format == IMG_AVIF, png = out.format == IMG_PNG;
     out.quality = params->quality ? IMG_MIN(params->quality, 100) : avif ? 0 : QUALITY;
-    out.subsampling = out.quality >= FULL_CHROMA_QUALITY ? IMG_444 : IMG_420;
+    out.subsampling = srv_default_subsampling(out.quality);
     out.progressive = params->interlace.on && out.format != IMG_GIF;
     out.colors = png && params->palette.on ? 256 : 0;
     if (png && params->compression)
@@ -259,8 +248,8 @@ static void undo_orientation(img_spec *spec, unsigned orientation)
     turn_as_exif(spec, orientation == 6 ? 8 : orientation == 8 ? 6 : orientation);
 }
 
-img_status srv_imaginary_translate(img_recipe *out, const srv_imaginary_order *order,
-                                   const img_probe *probe, img_error *error)
+img_status srv_imaginary_recipe(img_recipe *out, const srv_imaginary_order *order,
+                                const img_probe *probe, img_error *error)
 {
     size_t room = 1;
     for (size_t i = 0; i < order->count; i++)
@@ -274,13 +263,13 @@ img_status srv_imaginary_translate(img_recipe *out, const srv_imaginary_order *o
     picture now = { srv_imaginary_loaded_size(probe), probe->alpha, orientation, is_heif(probe),
                     .format = probe->format };
     srv_imaginary_params last = { 0 };
-    add_spec(out);
+    srv_recipe_add_step(out);
     for (size_t i = 0; i < order->count; i++) {
         const bool bare = order->steps[i].operation == SRV_OP_AUTO_ROTATE;
         const srv_imaginary_step *step =
             bare ? &(srv_imaginary_step){ .operation = SRV_OP_AUTO_ROTATE } : &order->steps[i];
         picture next = now;
-        if (!fill_step(add_spec(out), &next, step, order->negotiated, error)) {
+        if (!fill_step(srv_recipe_add_step(out), &next, step, order->negotiated, error)) {
             add_finish(out, &next, &step->params);
             now = next;
             last = step->params;

@@ -1,5 +1,5 @@
 /* The sizes of imaginary's calls, as the planner makes them of their recipes. */
-#include "server/imaginary/geometry.h"
+#include "server/imaginary/sizes.h"
 
 #include <math.h>
 #include <stdio.h>
