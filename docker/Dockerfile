@@ -42,10 +42,8 @@ COPY LICENSE /usr/share/doc/imgcl/copyright
 COPY docker/entrypoint /usr/local/bin/
 
 # /dev/shm is writable under a read-only root and, unlike the volume, is never shared by replicas.
-# PORT is read by --api imaginary alone, and is as in that server's image.
 ENV IMGCL_CACHE_DIR=/var/cache/imgcl \
     IMGCL_ADDRESS_FILE=/dev/shm/imgcl-address \
-    PORT=9000 \
     NVIDIA_DRIVER_CAPABILITIES=compute,utility
 USER 10001:10001
 VOLUME /var/cache/imgcl
