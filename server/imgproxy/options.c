@@ -35,6 +35,12 @@ static void maybe_real(srv_arguments *list, double min, double max, double *out)
         srv_arguments_real(list, min, max, out);
 }
 
+static void pass_over(srv_arguments *list, unsigned count)
+{
+    while (count--)
+        srv_arguments_take(list);
+}
+
 /* Readers that serve several options. */
 
 READER(as_boolean)
@@ -107,12 +113,16 @@ READER(as_gravity)
     read_gravity(list, true, &order->gravity);
 }
 
-READER(as_extension)
+static void read_extension(srv_arguments *list, srv_imgproxy_extension *extension)
 {
-    srv_imgproxy_extension *extension = field_of(order, option);
     srv_arguments_boolean(list, &extension->on);
     if (list->more)
         read_gravity(list, false, &extension->gravity);
+}
+
+READER(as_extension)
+{
+    read_extension(list, field_of(order, option));
 }
 
 READER(as_resizing)
@@ -130,9 +140,10 @@ READER(as_size)
     maybe_whole(list, 0, ANY, &order->box[0]);
     maybe_whole(list, 0, ANY, &order->box[1]);
     maybe_boolean(list, &order->enlarge);
-    maybe_boolean(list, &order->extend.on);
-    if (list->more)
-        read_gravity(list, false, &order->extend.gravity);
+    if (srv_arguments_has(list))
+        read_extension(list, &order->extend);
+    else
+        pass_over(list, 3); /* the gravity is a part of that argument */
 }
 
 READER(as_resize)
@@ -175,7 +186,7 @@ READER(as_trim)
 
 READER(as_padding)
 {
-    double top = 0;
+    double top = order->padding[1][0];
     maybe_whole(list, 0, ANY, &top);
     double right = top, bottom = top;
     maybe_whole(list, 0, ANY, &right);
@@ -253,6 +264,7 @@ READER(as_watermark)
     maybe_real(list, -ANY, ANY, &mark->gravity.offsets[0]);
     maybe_real(list, -ANY, ANY, &mark->gravity.offsets[1]);
     maybe_real(list, 0, ANY, &mark->scale);
+    pass_over(list, 2); /* as imgproxy does */
 }
 
 READER(as_watermark_size)
@@ -290,11 +302,6 @@ READER(as_skipped_formats)
 }
 
 /* These encoders' later arguments tune methods that imgcl's do not have. */
-static void pass_over(srv_arguments *list, unsigned count)
-{
-    while (count--)
-        srv_arguments_take(list);
-}
 
 READER(as_jpeg_options)
 {

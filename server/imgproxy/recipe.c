@@ -291,6 +291,8 @@ img_status srv_imgproxy_recipe(const srv_imgproxy_job *job, img_recipe *out, img
                          .steps = malloc(MAX_STEPS * sizeof(img_spec)) };
     if (!out->outputs || !out->steps)
         return img_fail_no_memory(error);
+    if (order->page && (job->input.format == IMG_TIFF || job->input.format == IMG_HEIC))
+        return img_fail(error, IMG_UNSUPPORTED, "imgcl reads only page 0 of a TIFF or a HEIC");
     if (!srv_imgproxy_sizes_of(order, turned, &sizes))
         return img_fail(error, IMG_TOO_MANY_PIXELS,
                         "the picture would become far larger than max-pixels allows");

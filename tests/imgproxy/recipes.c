@@ -17,7 +17,7 @@ typedef struct {
     bool takes_webp, takes_avif;
 } situation;
 
-static img_spec output_for(situation given)
+static img_status translate(situation given, img_spec *output)
 {
     srv_imgproxy_settings settings = TEST_SETTINGS(given.setting);
     const srv_imgproxy_order order = test_order(&settings, given.options);
@@ -33,10 +33,18 @@ static img_spec output_for(situation given)
                                      { 0, 0, 200, 100 } } };
     img_recipe recipe;
     img_error error;
-    require(!srv_imgproxy_recipe(&job, &recipe, &error));
-    const img_spec output = *recipe.outputs;
+    const img_status status = srv_imgproxy_recipe(&job, &recipe, &error);
+    if (!status)
+        *output = *recipe.outputs;
     img_recipe_clear(&recipe);
     srv_imgproxy_settings_clear(&settings);
+    return status;
+}
+
+static img_spec output_for(situation given)
+{
+    img_spec output;
+    require(!translate(given, &output));
     return output;
 }
 
@@ -61,6 +69,18 @@ static void formats_are_the_preferred_ones(void **state)
     assert_int_equal(OUTPUT(FRAMES, "f:png/pg:3", IMG_GIF, MOVING).frame, 3);
     assert_int_equal(OUTPUT(FRAMES, "da:1/pg:30", IMG_GIF, MOVING).frame, 8);
     assert_int_equal(OUTPUT("", "", IMG_GIF, MOVING).frame, 0);
+}
+
+static void the_first_page_never_stands_in_for_another(void **state)
+{
+    img_spec unused;
+    (void)state;
+    assert_int_equal(translate((situation){ "", "pg:1", .format = IMG_TIFF }, &unused),
+                     IMG_UNSUPPORTED);
+    assert_int_equal(translate((situation){ "", "pg:2", .format = IMG_HEIC }, &unused),
+                     IMG_UNSUPPORTED);
+    assert_int_equal(OUTPUT("", "pg:0", IMG_TIFF).frame, 0);
+    assert_int_equal(OUTPUT("", "pg:1", IMG_JPEG).frame, 0);
 }
 
 static void formats_follow_accept_when_told_to(void **state)
@@ -164,6 +184,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(formats_are_the_preferred_ones),
+        cmocka_unit_test(the_first_page_never_stands_in_for_another),
         cmocka_unit_test(formats_follow_accept_when_told_to),
         cmocka_unit_test(encoders_get_their_settings),
         cmocka_unit_test(a_jpeg_takes_the_native_fast_path),

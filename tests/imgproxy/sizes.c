@@ -72,6 +72,9 @@ static void results_have_imgproxys_sizes(void **state)
         { SMALL, "pd:1:2", { 204, 102 } },
         { SMALL, "pd:1:2:3", { 204, 104 } },
         { SMALL, "pd::2::5", { 207, 100 } },
+        { SMALL, "pd:5/pd::20", { 240, 110 } },
+        { SMALL, "rs:fit:300:300::::", SMALL },
+        { SMALL, "w:100/wm:1:ce:0:0:0.5::", { 100, 50 } },
     };
     (void)state;
     for (size_t i = 0; i < IMG_COUNT(cases); i++) {
