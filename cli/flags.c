@@ -119,7 +119,9 @@ static const cli_flag flags[] = {
       FIELD(CLI_SECONDS, result_cache_ttl), "SECONDS", .setting = true },
     { "no-coalescing", "Compute identical GET requests apart, as a benchmark needs", CLI_SERVE,
       FIELD(CLI_SWITCH, no_coalescing), .setting = true },
-    { "api", "Also answer the calls of another server: none (default), imaginary or imgproxy",
+    { "api",
+      "none (default), imaginary or imgproxy: also answer that server's calls, and read its flags "
+      "and variables (see migration.md)",
       CLI_SERVE, FIELD(CLI_WORD, api), "NAME", WORDS("none", "imaginary", "imgproxy"),
       .setting = true },
     { "no-web", "Serve no web page", CLI_SERVE, FIELD(CLI_SWITCH, no_web), .setting = true },

@@ -171,14 +171,18 @@ static void read_variables(cli_values *values)
         values->imaginary[SIGNATURE_KEY] = key;
 }
 
-static void warn_of_ignored(const cli_values *values)
+/* Call before the key becomes the token. Callers have that key, and it holds them to nothing. */
+static void warn_of_flags(const cli_values *values)
 {
     for (flag_id id = 0; id < FLAG_COUNT; id++) {
-        if (!values->imaginary[id] || !flags[id].ignored)
+        if (!values->imaginary[id])
             continue;
-        char text[160];
-        snprintf(text, sizeof text, "-%s is ignored: %s", flags[id].name, flags[id].ignored);
-        cli_dialect_warn(values, text);
+        if (flags[id].ignored)
+            cli_dialect_warn(values, "-%s is ignored: %s", flags[id].name, flags[id].ignored);
+        if ((id == URL_SIGNATURE || id == DISABLE_ENDPOINTS) && !values->token)
+            cli_dialect_warn(values,
+                             "-%s does not guard the routes under /v1/; set IMGCL_TOKEN for those",
+                             flags[id].name);
     }
 }
 
@@ -205,9 +209,6 @@ static img_status suggest_settings(cli_dialect *dialect, cli_values *values, img
     /* Or the native routes would be a way round the key. */
     if (!values->token)
         values->token = values->imaginary[KEY];
-    if (!values->token && values->imaginary[URL_SIGNATURE])
-        cli_dialect_warn(values, "-enable-url-signature does not guard the routes under /v1/; set "
-                                 "IMGCL_TOKEN for those");
     if (!values->cors_origin && values->imaginary[CORS])
         values->cors_origin = "*";
     if (!values->max_pixels && pixels > IMG_DEFAULT_MAX_PIXELS)
@@ -266,7 +267,7 @@ static srv_imaginary_settings settings_of(const cli_values *values)
 img_status cli_imaginary_open(cli_dialect *dialect, cli_values *values, img_error *error)
 {
     read_variables(values);
-    warn_of_ignored(values);
+    warn_of_flags(values);
     srv_imaginary_settings settings = settings_of(values);
     const char *placeholder = values->imaginary[PLACEHOLDER];
     if (suggest_settings(dialect, values, error) || read_policy(values, &settings.sources, error))

@@ -1,7 +1,6 @@
 #include "cli/imgproxy.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -23,15 +22,13 @@ static img_status suggest(cli_values *values, const char *setting, const char *s
 static void warn_of_settings(const srv_imgproxy_settings *settings, const cli_values *values)
 {
     for (size_t i = 0; i < settings->ignored_count; i++) {
-        char text[160];
         const char *entry = settings->ignored[i];
-        snprintf(text, sizeof text, "%.*s has no effect in imgcl",
-                 (int)IMG_MIN(strcspn(entry, "="), 100), entry);
-        cli_dialect_warn(values, text);
+        cli_dialect_warn(values, "%.*s has no effect in imgcl",
+                         (int)IMG_MIN(strcspn(entry, "="), 100), entry);
     }
-    if (settings->key_count && !values->token)
-        cli_dialect_warn(
-            values, "IMGPROXY_KEY does not guard the routes under /v1/; set IMGCL_TOKEN for those");
+    if (!values->token)
+        cli_dialect_warn(values, "the routes under /v1/ take uploads from anyone, whatever "
+                                 "IMGPROXY_KEY says; set IMGCL_TOKEN to guard them");
 }
 
 /* imgproxy's queue is of the requests beyond those at work, and imgcl's is of all. */

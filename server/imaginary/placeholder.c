@@ -11,8 +11,11 @@ enum { MAX_SIDE = 4096, GRAY_SIDE = 1200, GRAY = 0xCC };
 img_status srv_imaginary_set_up_placeholder(srv_imaginary *self, img_error *error)
 {
     const img_span file = self->settings.placeholder_file;
+    const unsigned given = self->settings.placeholder_status;
     if (!self->settings.placeholder)
         return IMG_OK;
+    if (given && given < MHD_HTTP_OK)
+        return img_fail(error, IMG_BAD_OPTION, "-placeholder-status takes 0, or a status from 200");
     if (file.size) {
         img_probe probe;
         if (img_probe_read(&probe, file, error))

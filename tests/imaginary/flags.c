@@ -111,23 +111,58 @@ static void origins_match_by_host_and_path(void **state)
     finish(&own);
 }
 
-static void ignored_flags_are_named(void **state)
+typedef struct {
+    char text[512];
+} warnings;
+
+static warnings warnings_of(char *const *words)
 {
     FILE *log = tmpfile();
     const int saved = dup(STDERR_FILENO);
     start own;
-    (void)state;
     require(log && saved >= 0 && dup2(fileno(log), STDERR_FILENO) >= 0);
-    const img_status status =
-        try_start(&own, WORDS(API, "-concurrency", "50", "-return-size", "-gzip"));
+    const img_status status = try_start(&own, words);
     dup2(saved, STDERR_FILENO);
     close(saved);
-    char text[512] = "";
-    require(!status && pread(fileno(log), text, sizeof text - 1, 0) > 0);
-    assert_true(strstr(text, "-concurrency is ignored") && strstr(text, "-gzip is ignored"));
-    assert_null(strstr(text, "return-size"));
+    warnings said = { "" };
+    require(!status && pread(fileno(log), said.text, sizeof said.text - 1, 0) >= 0);
     fclose(log);
     finish(&own);
+    return said;
+}
+
+static void ignored_flags_are_named(void **state)
+{
+    const warnings said = warnings_of(WORDS(API, "-concurrency", "50", "-return-size", "-gzip"));
+    (void)state;
+    assert_true(strstr(said.text, "-concurrency is ignored") &&
+                strstr(said.text, "-gzip is ignored"));
+    assert_null(strstr(said.text, "return-size"));
+}
+
+static void a_way_round_a_guard_is_named(void **state)
+{
+    const struct {
+        char **words;
+        const char *said; /* NULL: nothing */
+    } cases[] = {
+        { WORDS(API, "-enable-url-signature"), "-enable-url-signature does not guard" },
+        { WORDS(API, "-enable-url-signature", "-key=k"), "-enable-url-signature does not guard" },
+        { WORDS(API, "-disable-endpoints=blur"), "-disable-endpoints does not guard" },
+        { WORDS(API, "-enable-url-signature", "--token=t"), NULL },
+        { WORDS(API, "-key=k"), NULL },
+        { WORDS("--api=imgproxy"), "uploads from anyone" },
+        { WORDS("--api=imgproxy", "--token=t"), NULL },
+        { WORDS("--no-web"), "URL_SIGNATURE_KEY guards nothing without IMGCL_API=imaginary" },
+    };
+    (void)state;
+    setenv("URL_SIGNATURE_KEY", "0123456789abcdef0123456789abcdef", true);
+    for (size_t i = 0; i < IMG_COUNT(cases); i++) {
+        const warnings said = warnings_of(cases[i].words);
+        if (cases[i].said ? !strstr(said.text, cases[i].said) : *said.text != '\0')
+            fail_msg("case %zu: \"%s\"", i, said.text);
+    }
+    unsetenv("URL_SIGNATURE_KEY");
 }
 
 static void mistakes_stop_the_start(void **state)
@@ -145,6 +180,7 @@ static void mistakes_stop_the_start(void **state)
         { WORDS(API, "-mount", "/"), "root" },
         { WORDS(API, "-mount", __FILE__), "not a folder" },
         { WORDS(API, "-placeholder", __FILE__), "-placeholder" },
+        { WORDS(API, "-enable-placeholder", "-placeholder-status=99"), "from 200" },
         { WORDS(API, "-path-prefix", "/v1"), "/v1" },
     };
     (void)state;
@@ -163,6 +199,7 @@ int main(void)
         cmocka_unit_test(flags_become_settings),
         cmocka_unit_test(origins_match_by_host_and_path),
         cmocka_unit_test(ignored_flags_are_named),
+        cmocka_unit_test(a_way_round_a_guard_is_named),
         cmocka_unit_test(mistakes_stop_the_start),
     };
     unsetenv("PORT");
