@@ -51,7 +51,7 @@ static void describe(const img_pass_item *item, void *out)
 }
 
 const img_op img_caption_op = { img_pass_same_rows, cost,
-                                .kernel = { "overlay", sizeof(overlay_task), describe },
+                                .kernel = { "overlay", sizeof(overlay_task), .describe = describe },
                                 .place_tables = place_tables, .write_tables = write_tables };
 
 img_pass img_caption_pass(img_shape shape, const img_lettering *lettering)

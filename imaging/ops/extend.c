@@ -37,7 +37,8 @@ static void describe(const img_pass_item *item, void *task)
                        (int32_t)pass->in.size.height, pass->extension.mirror };
 }
 
-const img_op img_extend_op = { needs, cost, .kernel = { "extend", sizeof(extend_task), describe } };
+const img_op img_extend_op = { needs, cost,
+                               .kernel = { "extend", sizeof(extend_task), .describe = describe } };
 
 img_pass img_extend_pass(img_shape in, img_margins pad, bool mirror)
 {

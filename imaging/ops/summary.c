@@ -23,9 +23,9 @@ static double interest_cost(const img_pass *pass)
     return img_shape_samples(pass->in) * 20;
 }
 
-const img_op img_extremes_op = { stripe_needs, stripe_cost, .kernel = { "extremes" } };
-const img_op img_histogram_op = { stripe_needs, stripe_cost, .kernel = { "histogram" } };
-const img_op img_interest_op = { interest_needs, interest_cost, .kernel = { "interest" } };
+const img_op img_extremes_op = { stripe_needs, stripe_cost, .kernel.name = "extremes" };
+const img_op img_histogram_op = { stripe_needs, stripe_cost, .kernel.name = "histogram" };
+const img_op img_interest_op = { interest_needs, interest_cost, .kernel.name = "interest" };
 
 img_pass img_summary_pass(img_shape in, img_summary summary)
 {

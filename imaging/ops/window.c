@@ -21,7 +21,8 @@ static void describe_median(const img_pass_item *item, void *task)
 }
 
 const img_op img_median_op = { median_needs, median_cost,
-                               .kernel = { "median", sizeof(median_task), describe_median } };
+                               .kernel = { "median", sizeof(median_task),
+                                           .describe = describe_median } };
 
 img_pass img_median_pass(img_shape shape, unsigned window)
 {
@@ -78,7 +79,7 @@ static bool write_weights(const img_pass *pass, uint8_t *tables)
     return true;
 }
 
-const img_op img_convolve_op = { convolve_needs, convolve_cost, .kernel = { "convolve" },
+const img_op img_convolve_op = { convolve_needs, convolve_cost, .kernel.name = "convolve",
                                  .place_tables = place_weights, .write_tables = write_weights };
 
 img_pass img_convolve_pass(img_shape shape, const img_convolution *convolution)

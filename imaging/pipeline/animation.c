@@ -201,8 +201,8 @@ static img_status outgrow_reservation(animation *film, size_t bytes, img_error *
         return img_fail(error, IMG_OVER_BUDGET,
                         "the animation's files outgrow what the memory setting allows (%zu MiB)",
                         limit >> 20);
-    flight->projected_file_bytes =
-        2 * (bytes / frames_in(film, IMG_FRAME_JOIN).end + 1) * flight->probe.frames;
+    const size_t joined = IMG_MAX(frames_in(film, IMG_FRAME_JOIN).end, 1);
+    flight->projected_file_bytes = 2 * (bytes / joined + 1) * flight->probe.frames;
     film->again = true;
     return IMG_OK;
 }
