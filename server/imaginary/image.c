@@ -52,7 +52,8 @@ static void probed(srv_request *request, const img_probe *probe)
     } else if (call->operation == SRV_OP_INFO) {
         request->reply = srv_imaginary_describe(probe);
         succeed(request);
-    } else if (srv_imaginary_recipe(&request->recipe, &call->order, probe, &error)) {
+    } else if (srv_imaginary_recipe(&request->recipe, &call->order, probe, &error) ||
+               srv_request_admit_recipe(request, &error)) {
         srv_work_fail(request, &error);
     } else {
         srv_work_run(request, made);
