@@ -78,6 +78,21 @@ static void the_matrix_and_the_range_are_applied_once(void **state)
     assert_color((img_span){ unboxed, sizeof unboxed }, 0x28B45BFF);
 }
 
+static void reserved_colour_codes_are_ignored(void **state)
+{
+    (void)state;
+    for (size_t code = 0; code < 3; code++) {
+        uint8_t odd[sizeof video_green - 1];
+        memcpy(odd, video_green, sizeof odd);
+        ((uint8_t *)memmem(odd, sizeof odd, "nclx", 4))[5 + 2 * code] = 99;
+        assert_true(img_heif_has_reserved_codes((img_span){ odd, sizeof odd }));
+        const img_image got = test_decode((img_span){ odd, sizeof odd });
+        assert_int_equal(got.layout.size.width, 64);
+        free(got.data);
+    }
+    assert_false(img_heif_has_reserved_codes(TEST_BYTES(video_green)));
+}
+
 static void a_file_with_no_picture_is_damaged(void **state)
 {
     (void)state;
@@ -194,6 +209,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(public_files_are_read),
         cmocka_unit_test(the_matrix_and_the_range_are_applied_once),
+        cmocka_unit_test(reserved_colour_codes_are_ignored),
         cmocka_unit_test(a_file_with_no_picture_is_damaged),
         cmocka_unit_test(sizes_inside_the_items_are_found),
         cmocka_unit_test(an_item_in_a_missing_box_claims_nothing),

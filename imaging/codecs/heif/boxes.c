@@ -14,6 +14,22 @@ bool img_heif_is_cut_short(img_span file)
     return file.size > 0;
 }
 
+bool img_heif_has_reserved_codes(img_span file)
+{
+    img_span rest = img_find_box(img_find_box(img_meta_boxes(file), "iprp"), "ipco"), body;
+    for (const uint8_t *type; (type = img_next_box(&rest, &body));) {
+        const uint8_t *at = memcmp(type, "colr", 4) == 0 ? img_take(&body, 10) : NULL;
+        if (!at || memcmp(at, "nclx", 4) != 0)
+            continue;
+        const unsigned primaries = img_be16(at + 4), transfer = img_be16(at + 6);
+        const unsigned matrix = img_be16(at + 8);
+        if (!primaries || primaries == 3 || (primaries > 12 && primaries != 22) || !transfer ||
+            transfer == 3 || transfer > 18 || matrix == 3 || matrix > 14)
+            return true;
+    }
+    return false;
+}
+
 /* Walks the ipma boxes, which list each item's properties by their places in ipco, from 1. */
 typedef struct {
     img_span boxes, box;

@@ -16,7 +16,8 @@ typedef struct {
     struct heif_image_handle *handle;
     img_heif_item item;
     img_bytes copy; /* of the file, if libheif is to read a changed one */
-    bool recoded;   /* libheif gives BT.601 in full range, whatever the file has */
+    bool reserved_codes;
+    bool recoded; /* libheif gives BT.601 in full range, whatever the file has */
 } reader;
 
 /* Loads the plugins, which stay until the process ends. */
@@ -43,6 +44,7 @@ static img_status open_file(reader *in, img_span file, img_error *error)
 {
     static pthread_once_t started = PTHREAD_ONCE_INIT;
     pthread_once(&started, start_library);
+    in->reserved_codes = img_heif_has_reserved_codes(file);
     in->context = in->heif.context_alloc();
     if (!in->context)
         return img_fail_no_memory(error);
@@ -102,6 +104,15 @@ static img_status read_metadata(img_probe *probe, const reader *in, img_error *e
     return IMG_OK;
 }
 
+/* NULL if it has none. libheif refuses reserved ones, but version 1.15 leaks as it does so. */
+static struct heif_color_profile_nclx *container_codes(const reader *in)
+{
+    struct heif_color_profile_nclx *codes = NULL;
+    if (in->reserved_codes || in->heif.image_handle_get_nclx_color_profile(in->handle, &codes).code)
+        return NULL;
+    return codes;
+}
+
 static img_status read_profile(img_probe *probe, const reader *in, img_error *error)
 {
     const size_t size = in->heif.image_handle_get_raw_color_profile_size(in->handle);
@@ -113,8 +124,8 @@ static img_status read_profile(img_probe *probe, const reader *in, img_error *er
             probe->icc.size = size;
         return IMG_OK;
     }
-    struct heif_color_profile_nclx *codes = NULL;
-    if (in->heif.image_handle_get_nclx_color_profile(in->handle, &codes).code || !codes)
+    struct heif_color_profile_nclx *codes = container_codes(in);
+    if (!codes)
         return IMG_OK;
     const img_status status = img_heif_profile(
         &probe->icc, codes->color_primaries, codes->transfer_characteristics, probe->model, error);
@@ -173,10 +184,11 @@ static img_coded_plane plane_of(const reader *in, const struct heif_image *image
 static void read_matrix(img_coded_picture *picture, const reader *in,
                         const struct heif_image *image)
 {
-    struct heif_color_profile_nclx *codes = NULL;
     picture->matrix = IMG_MATRIX_BT601;
-    if (in->recoded || (in->heif.image_handle_get_nclx_color_profile(in->handle, &codes).code &&
-                        in->heif.image_get_nclx_color_profile(image, &codes).code))
+    if (in->recoded)
+        return;
+    struct heif_color_profile_nclx *codes = container_codes(in);
+    if (!codes && (in->reserved_codes || in->heif.image_get_nclx_color_profile(image, &codes).code))
         return;
     picture->matrix = codes->matrix_coefficients;
     picture->limited_range = !codes->full_range_flag;

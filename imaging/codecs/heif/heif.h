@@ -22,6 +22,9 @@ void img_heif_cancel_transforms(img_bytes file);
 /* Whether a box at the top level ends after the file does. */
 bool img_heif_is_cut_short(img_span file);
 
+/* Whether some item's colour is given by a code that H.273 reserves. */
+bool img_heif_has_reserved_codes(img_span file);
+
 /* A side counts up to a million, which no memory setting allows a square of. */
 static inline uint64_t img_heif_padded_area(img_size size)
 {
