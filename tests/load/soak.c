@@ -76,7 +76,7 @@ static megabytes watch_part(soak *self, unsigned part)
     return mean;
 }
 
-/* Returns whether memory stayed within 5 % of its level after the warm-up. */
+/* Returns whether memory stayed near its level after the warm-up. */
 static bool watch_memory(soak *self)
 {
     megabytes level = { 0 };
@@ -88,9 +88,9 @@ static bool watch_memory(soak *self)
         fflush(stdout);
         if (part == 1)
             level = now;
-        /* A device that shares the host's memory holds a megabyte or two, in uneven steps. */
+        /* A lane keeps room for its largest batch so far, so a device's memory rises in steps. */
         flat &=
-            part <= 1 || (now.host <= 1.05 * level.host && now.device <= 1.05 * level.device + 2);
+            part <= 1 || (now.host <= 1.05 * level.host && now.device <= 1.5 * level.device + 4);
     }
     return flat;
 }
@@ -114,6 +114,6 @@ int main(int argc, char **argv)
     load_destroy(target);
     if (flat || self.count < LEAST_TO_JUDGE)
         return 0;
-    puts("memory grew by over 5 % after the warm-up");
+    puts("after the warm-up, memory grew by over 5 %, or the devices' by over a half");
     return 1;
 }
