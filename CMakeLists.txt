@@ -22,6 +22,11 @@ if(IMGCL_SANITIZE)
   # Sanitized code takes much longer to optimise further, and runs little faster for it.
   add_compile_options(-O1 -g1)
   add_link_options(-fsanitize=${IMGCL_SANITIZE})
+  # Otherwise a leak's stack ends at operator new, and the driver's cannot be told from ours.
+  if(CMAKE_C_COMPILER_ID STREQUAL Clang AND IMGCL_SANITIZE MATCHES address)
+    add_link_options(-fsanitize-link-c++-runtime)
+    link_libraries(stdc++)
+  endif()
 endif()
 include_directories(${PROJECT_SOURCE_DIR})
 

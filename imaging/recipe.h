@@ -173,7 +173,7 @@ typedef struct {
     img_encoding encoding;
     img_profile profile;
     img_metadata_choice metadata;
-    bool drops_orientation; /* from the metadata, even where it was not applied */
+    bool drops_orientation;   /* from the metadata, even where it was not applied */
     char name[IMG_NAME_SIZE]; /* may be empty */
 } img_spec;
 

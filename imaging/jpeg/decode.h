@@ -17,8 +17,8 @@ img_layout img_jpeg_layout(const img_jpeg_header *, img_jpeg_scale);
 
 void img_jpeg_idct_init(jpeg_idct *out, const img_jpeg_component *, unsigned side);
 
-/* Our decoder, for a simple or layered header. False on anything irregular, which libjpeg must then judge.
- * `workspace` has img_jpeg_host_bytes, aligned to 64. */
+/* Our decoder, for a simple or layered header. False on anything irregular, which libjpeg must then
+ * judge. `workspace` has img_jpeg_host_bytes, aligned to 64. */
 bool img_jpeg_decode_host(const img_jpeg_header *, img_jpeg_scale, void *workspace,
                           const img_image *out);
 bool img_jpeg_decode_host_using(img_jpeg_isa, const img_jpeg_header *, img_jpeg_scale,

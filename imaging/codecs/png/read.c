@@ -129,8 +129,8 @@ static void read_pixels(reader *in, const img_image *out)
         read_pass(in, out, 0, 0, (img_size){ 1, 1 });
         return;
     }
-    for (int pass = 0; pass < PNG_INTERLACE_ADAM7_PASSES; pass++) {
-        in->pass = pass;
+    for (in->pass = 0; in->pass < PNG_INTERLACE_ADAM7_PASSES; in->pass++) {
+        const int pass = in->pass;
         const img_size step = { PNG_PASS_COL_OFFSET(pass), PNG_PASS_ROW_OFFSET(pass) };
         read_pass(in, out, PNG_PASS_START_COL(pass), PNG_PASS_START_ROW(pass), step);
     }
