@@ -87,7 +87,7 @@ static void reserved_colour_codes_are_ignored(void **state)
         ((uint8_t *)memmem(odd, sizeof odd, "nclx", 4))[5 + 2 * code] = 99;
         assert_true(img_heif_has_reserved_codes((img_span){ odd, sizeof odd }));
         const img_image got = test_decode((img_span){ odd, sizeof odd });
-        assert_int_equal(got.layout.size.width, 64);
+        assert_int_equal(got.layout.planes[0].width, 64);
         free(got.data);
     }
     assert_false(img_heif_has_reserved_codes(TEST_BYTES(video_green)));
