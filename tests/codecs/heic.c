@@ -137,6 +137,14 @@ static void an_item_in_a_missing_box_claims_nothing(void **state)
     assert_true(area <= img_heif_padded_area((img_size){ 0, 0 }));
 }
 
+static void an_empty_av1_item_is_kept_from_libheif(void **state)
+{
+    (void)state;
+    uint64_t area;
+    assert_false(img_heif_largest_claim(TEST_BYTES(FILE_WITH_ITEM("av01", "")), &area));
+    assert_true(img_heif_largest_claim(TEST_BYTES(FILE_WITH_ITEM("av01", "\x12\0")), &area));
+}
+
 static void understate_size(const char *path, img_span file, void *user)
 {
     (void)path, (void)user;
@@ -212,6 +220,7 @@ int main(void)
         cmocka_unit_test(reserved_colour_codes_are_ignored),
         cmocka_unit_test(a_file_with_no_picture_is_damaged),
         cmocka_unit_test(sizes_inside_the_items_are_found),
+        cmocka_unit_test(an_empty_av1_item_is_kept_from_libheif),
         cmocka_unit_test(an_item_in_a_missing_box_claims_nothing),
         cmocka_unit_test(an_understated_size_saves_no_memory),
         cmocka_unit_test(a_stream_that_ends_early_shows_no_old_memory),

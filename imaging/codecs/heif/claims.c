@@ -9,6 +9,7 @@ enum { SPARE_STEPS = 16 << 20 };
 typedef struct {
     uint64_t area;
     uint64_t steps_left; /* items may share their data, which would make the walk quadratic */
+    bool hollow;         /* an AV1 item has no bytes, on which libheif's decoder leaks */
 } survey;
 
 static bool step(survey *found)
@@ -135,7 +136,7 @@ static void read_configuration(survey *found, img_span rest)
 typedef struct {
     img_span rest, source, extent;
     unsigned index_bytes, offset_bytes, length_bytes, extents_left;
-    uint64_t base;
+    uint64_t base, length; /* the second as the present extent states it */
 } locations;
 
 static uint64_t take_field(img_span *rest, unsigned bytes)
@@ -151,7 +152,7 @@ static bool next_extent(survey *found, locations *item)
     item->extents_left--;
     take_field(&item->rest, item->index_bytes);
     const uint64_t offset = item->base + take_field(&item->rest, item->offset_bytes);
-    const uint64_t length = take_field(&item->rest, item->length_bytes);
+    const uint64_t length = item->length = take_field(&item->rest, item->length_bytes);
     item->extent = img_after(item->source, IMG_MIN(offset, item->source.size));
     if (length)
         item->extent.size = IMG_MIN(item->extent.size, length);
@@ -205,8 +206,10 @@ static void read_item(survey *found, locations item, const uint8_t *type)
         const uint32_t width = img_take_number(&data, bytes);
         note(found, (img_size){ width, img_take_number(&data, bytes) });
     }
-    if (!memcmp(type, "av01", 4))
+    if (!memcmp(type, "av01", 4)) {
+        found->hollow |= !next_extent(found, &item) || !item.length || !item.extent.size;
         read_obus(found, item);
+    }
     while (!memcmp(type, "hvc1", 4) && step(found) && take_data(found, &item, 4, copy).size == 4)
         read_unit(found, take_data(found, &item, img_be32(copy), copy));
 }
@@ -260,5 +263,5 @@ bool img_heif_largest_claim(img_span file, uint64_t *area)
     }
     read_items(&found, file, meta);
     *area = found.area;
-    return found.steps_left;
+    return found.steps_left && !found.hollow;
 }

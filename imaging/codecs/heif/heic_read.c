@@ -140,7 +140,8 @@ static img_status describe(img_probe *probe, const reader *in, img_error *error)
         return img_fail(error, IMG_TOO_MANY_PIXELS, "a HEIC is read up to 65535 pixels a side");
     uint64_t claimed;
     if (!img_heif_largest_claim(probe->file, &claimed))
-        return img_fail(error, IMG_DAMAGED, "the HEIC is damaged: its items overlap");
+        return img_fail(error, IMG_DAMAGED,
+                        "the HEIC is damaged: its items overlap, or one is empty");
     const int bits = in->heif.image_handle_get_luma_bits_per_pixel(in->handle);
     probe->size = (img_size){ item->crop.width, item->crop.height };
     probe->orientation = item->orientation;

@@ -32,7 +32,7 @@ static inline uint64_t img_heif_padded_area(img_size size)
 }
 
 /* The most pixels, with padding, that any HEVC or AV1 stream, grid or overlay in the file says it
- * has. False if its items overlap too much to be walked. */
+ * has. False if its items overlap too much to be walked, or an AV1 one is empty. */
 bool img_heif_largest_claim(img_span file, uint64_t *area);
 
 /* A profile for those codes, or none if they mean sRGB or are unknown. */
