@@ -118,23 +118,24 @@ static void a_dead_device_is_switched_off(void **state)
 {
     const test_rig *rig = two_devices(state);
     const img_bytes jpeg = make_jpeg();
-    shim.dead = ce_device(rig->engine, 0)->id;
+    const unsigned coder = __builtin_ctzll(rig->pipeline->coders); /* the one that gets the work */
+    shim.dead = ce_device(rig->engine, coder)->id;
     for (int i = 0; i < 8; i++) {
         img_result *result = test_rig_run(rig, jpeg, "width=100");
-        assert_false(result->devices & CE_ON(0));
+        assert_false(result->devices & CE_ON(coder));
         img_result_destroy(&result);
     }
-    assert_false(ce_device_get_stats(rig->engine, 0).enabled);
+    assert_false(ce_device_get_stats(rig->engine, coder).enabled);
     free(jpeg.data);
 
     /* Nor does it keep a server from starting. */
-    ce_device_enable(rig->engine, 0, true);
+    ce_device_enable(rig->engine, coder, true);
     img_pipeline *pipeline;
     img_error error;
     require(
         !img_pipeline_create(&pipeline, &(img_pipeline_params){ .engine = rig->engine }, &error));
     assert_int_equal(img_pipeline_warm_up(pipeline, &error), IMG_OK);
-    assert_false(ce_device_get_stats(rig->engine, 0).enabled);
+    assert_false(ce_device_get_stats(rig->engine, coder).enabled);
     img_pipeline_destroy(&pipeline);
     revive(rig);
 }
