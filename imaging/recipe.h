@@ -110,6 +110,7 @@ typedef struct {
     img_size gap;
 } img_caption;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order of the options */
 typedef struct {
     img_format format;
     unsigned quality; /* 1 to 100. In a recipe, 0 is the format's default */

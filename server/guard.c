@@ -29,7 +29,7 @@ static const char *allowed_origin(const srv_request *request)
     if (!setting || strcmp(setting, "*") == 0)
         return setting;
     const char *origin = srv_request_header(request, MHD_HTTP_HEADER_ORIGIN);
-    for (img_text rest = img_text_of(origin ? setting : ""); rest.size;) {
+    for (img_text rest = img_text_of(setting); origin && rest.size;) {
         img_text allowed = img_list_take(&rest);
         allowed.size -= allowed.size && allowed.data[allowed.size - 1] == '/';
         if (strlen(origin) == allowed.size && strncasecmp(origin, allowed.data, allowed.size) == 0)

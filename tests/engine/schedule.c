@@ -131,7 +131,9 @@ static machine settled(double first_rate, double second_rate, ce_work work)
 
 static size_t first_percent(const machine *m)
 {
-    return 100 * m->devices[0].rows / (m->devices[0].rows + m->devices[1].rows);
+    const size_t rows = m->devices[0].rows + m->devices[1].rows;
+    require(rows);
+    return 100 * m->devices[0].rows / rows;
 }
 
 static void a_large_job_is_shared_by_speed(void **state)

@@ -116,8 +116,9 @@ static void fill_interlaced(const img_image *out, int broken_pass)
     }
 }
 
-/* Stops after the last row, so that nothing which follows the pixels can fail the file. */
-static void read_pixels(reader *in, const img_image *out)
+/* Stops after the last row, so that nothing which follows the pixels can fail the file. Inlined
+ * beside setjmp, its variables would be warned of. */
+__attribute__((noinline)) static void read_pixels(reader *in, const img_image *out)
 {
     png_set_expand(in->png);
     png_set_scale_16(in->png);
@@ -129,8 +130,8 @@ static void read_pixels(reader *in, const img_image *out)
         read_pass(in, out, 0, 0, (img_size){ 1, 1 });
         return;
     }
-    for (in->pass = 0; in->pass < PNG_INTERLACE_ADAM7_PASSES; in->pass++) {
-        const int pass = in->pass;
+    for (int pass = 0; pass < PNG_INTERLACE_ADAM7_PASSES; pass++) {
+        in->pass = pass;
         const img_size step = { PNG_PASS_COL_OFFSET(pass), PNG_PASS_ROW_OFFSET(pass) };
         read_pass(in, out, PNG_PASS_START_COL(pass), PNG_PASS_START_ROW(pass), step);
     }
