@@ -34,7 +34,7 @@ void load_check(const load_case *, client_reply);
 void load_send_heavy(const load *, int socket);
 
 double load_metric(const load *, const char *prefix);
-double load_megabytes(const load *, const char *field); /* "VmRSS:" or "VmHWM:" */
+double load_megabytes(const load *, const char *field); /* of /proc/PID/status, as "VmRSS:" */
 
 /* Waits until no request is open, and requires that no memory is reserved then. */
 void load_await_rest(const load *);

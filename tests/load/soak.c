@@ -60,7 +60,8 @@ static void *run_client(void *user)
 }
 
 typedef struct {
-    double host, device;
+    double resident, device;
+    double own; /* without mapped files, which the system may drop, so hiding growth */
 } megabytes;
 
 static megabytes watch_part(soak *self, unsigned part)
@@ -69,7 +70,10 @@ static megabytes watch_part(soak *self, unsigned part)
     for (unsigned i = part * SAMPLES_A_PART; i < (part + 1) * SAMPLES_A_PART; i++) {
         while (self->taken < self->count * i / PARTS / SAMPLES_A_PART)
             usleep(1000);
-        mean.host += load_megabytes(self->target, "VmRSS:") / SAMPLES_A_PART;
+        mean.resident += load_megabytes(self->target, "VmRSS:") / SAMPLES_A_PART;
+        mean.own +=
+            (load_megabytes(self->target, "RssAnon:") + load_megabytes(self->target, "VmSwap:")) /
+            SAMPLES_A_PART;
         mean.device +=
             load_metric(self->target, "imgcl_device_memory_bytes") / (1 << 20) / SAMPLES_A_PART;
     }
@@ -81,16 +85,17 @@ static bool watch_memory(soak *self)
 {
     megabytes level = { 0 };
     bool flat = true;
-    puts("requests  resident MiB  device MiB");
+    puts("requests  resident MiB  own MiB  device MiB");
     for (unsigned part = 0; part < PARTS; part++) {
         const megabytes now = watch_part(self, part);
-        printf("%8lu  %12.1f  %10.1f\n", self->count * (part + 1) / PARTS, now.host, now.device);
+        printf("%8lu  %12.1f  %7.1f  %10.1f\n", self->count * (part + 1) / PARTS, now.resident,
+               now.own, now.device);
         fflush(stdout);
         if (part == 1)
             level = now;
         /* A lane keeps room for its largest batch so far, so a device's memory rises in steps. */
-        flat &=
-            part <= 1 || (now.host <= 1.05 * level.host && now.device <= 1.5 * level.device + 4);
+        flat &= part <= 1 || (now.resident <= 1.05 * level.resident &&
+                              now.own <= 1.05 * level.own && now.device <= 1.5 * level.device + 4);
     }
     return flat;
 }
