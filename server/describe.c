@@ -100,37 +100,42 @@ static json_t *add_placeholders(json_t *object, unsigned with, const img_output 
     return object;
 }
 
-img_status srv_describe_image(img_span file, unsigned with, const img_result *miniature,
-                              json_t **out, img_error *error)
+json_t *srv_describe_probe(const img_probe *probe)
 {
     static const char *const colors[] = {
         [IMG_GRAY] = "gray", [IMG_RGB] = "rgb",   [IMG_YCBCR] = "rgb",
         [IMG_CMYK] = "cmyk", [IMG_YCCK] = "cmyk",
     };
+    const img_format_info *format = img_format_get(probe->format);
+    const bool on_its_side = probe->orientation >= 5;
+    const member members[] = {
+        { "format", json_string(format->name) },
+        { "media_type", json_string(format->media_type) },
+        { "width", json_integer(on_its_side ? probe->size.height : probe->size.width) },
+        { "height", json_integer(on_its_side ? probe->size.width : probe->size.height) },
+        { "frames", json_integer(probe->frames) },
+        { "alpha", json_boolean(probe->alpha) },
+        { "orientation", json_integer(probe->orientation) },
+        { "profile", describe_profile(probe->icc) },
+        { "space", json_string(colors[probe->model]) },
+        { "bits", json_integer(probe->bits) },
+        { "progressive", json_boolean(probe->progressive) },
+        { "bytes", json_integer(probe->file.size) },
+    };
+    return make_object(members, IMG_COUNT(members));
+}
+
+img_status srv_describe_image(img_span file, unsigned with, const img_result *miniature,
+                              json_t **out, img_error *error)
+{
     img_probe probe;
     *out = NULL;
     const img_status status = img_probe_read(&probe, file, error);
     if (status != IMG_OK)
         return status;
 
-    const img_format_info *format = img_format_get(probe.format);
-    const bool on_its_side = probe.orientation >= 5;
-    const member members[] = {
-        { "format", json_string(format->name) },
-        { "media_type", json_string(format->media_type) },
-        { "width", json_integer(on_its_side ? probe.size.height : probe.size.width) },
-        { "height", json_integer(on_its_side ? probe.size.width : probe.size.height) },
-        { "frames", json_integer(probe.frames) },
-        { "alpha", json_boolean(probe.alpha) },
-        { "orientation", json_integer(probe.orientation) },
-        { "profile", describe_profile(probe.icc) },
-        { "space", json_string(colors[probe.model]) },
-        { "bits", json_integer(probe.bits) },
-        { "progressive", json_boolean(probe.progressive) },
-        { "bytes", json_integer(file.size) },
-    };
+    *out = srv_describe_probe(&probe);
     img_probe_clear(&probe);
-    *out = make_object(members, IMG_COUNT(members));
     if (with)
         *out = add_placeholders(*out, with, miniature->outputs);
     return *out ? IMG_OK : img_fail_no_memory(error);

@@ -52,7 +52,17 @@ void srv_info_prepare(srv_request *request)
         srv_request_fail(request, &error);
 }
 
-static void describe(srv_request *request, img_result *miniature)
+static void describe(srv_request *request, const img_probe *probe)
+{
+    json_t *description = srv_describe_probe(probe);
+    if (description)
+        request->reply = srv_reply_json(MHD_HTTP_OK, "application/json", description);
+    else
+        srv_request_fail_no_memory(request);
+    srv_request_resume(request);
+}
+
+static void describe_with_placeholders(srv_request *request, img_result *miniature)
 {
     const unsigned *with = request->state;
     json_t *description;
@@ -65,12 +75,11 @@ static void describe(srv_request *request, img_result *miniature)
     srv_request_resume(request);
 }
 
-static void add_placeholders(srv_request *request, const img_probe *probe)
+static void start_describing(srv_request *request)
 {
-    (void)probe;
     const unsigned *with = request->state;
     if (!*with) {
-        describe(request, NULL);
+        srv_work_probe(request, describe);
         return;
     }
     img_spec *spec = malloc(sizeof *spec);
@@ -80,7 +89,7 @@ static void add_placeholders(srv_request *request, const img_probe *probe)
     }
     *spec = img_miniature_spec();
     request->recipe = (img_recipe){ spec, .count = 1 };
-    srv_work_run(request, describe);
+    srv_work_run(request, describe_with_placeholders);
 }
 
 void srv_info_handle(srv_request *request)
@@ -90,5 +99,5 @@ void srv_info_handle(srv_request *request)
                       &request->file, set_with, request->state, &error))
         srv_request_fail(request, &error);
     else if (srv_request_suspend(request))
-        srv_work_probe(request, add_placeholders);
+        start_describing(request);
 }
