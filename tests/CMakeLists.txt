@@ -53,6 +53,25 @@ function(add_unit_test name)
   endif()
 endfunction()
 
+find_program(NODE node)
+
+# add_node_test(NAME [PROGRAMS ...] [LABELS ...]) runs NAME.js as FOLDER_NAME, on imgcl and those
+# programs. It is skipped where one of them is missing, or the npm packages that scripts/test installs.
+function(add_node_test name)
+  cmake_parse_arguments(ARG "" "" "PROGRAMS;LABELS" ${ARGN})
+  get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+  set(test ${folder}_${name})
+  if(NODE AND EXISTS ${PROJECT_SOURCE_DIR}/node_modules AND NOT "${ARG_PROGRAMS}" MATCHES NOTFOUND)
+    add_test(NAME ${test}
+             COMMAND ${NODE} ${CMAKE_CURRENT_SOURCE_DIR}/${name}.js $<TARGET_FILE:imgcl> ${ARG_PROGRAMS})
+  else()
+    add_test(NAME ${test} COMMAND ${CMAKE_COMMAND} -E echo
+                                  "Skipped: this test needs Node.js, and npm ci" ${ARG_PROGRAMS})
+    set_tests_properties(${test} PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
+  endif()
+  set_tests_properties(${test} PROPERTIES LABELS "${ARG_LABELS}" TIMEOUT 600)
+endfunction()
+
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite IN LISTS suites)
   get_filename_component(folder ${suite} DIRECTORY)
