@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "engine/device/band.h"
 #include "engine/engine.h"
@@ -124,6 +125,21 @@ static void await_callbacks(ce_context *device)
         nanosleep(&(struct timespec){ .tv_nsec = 1000000 }, NULL);
 }
 
+/* PoCL's threads let go of an event after they have said that it is complete, and crash if its
+ * sub-device has gone by then. Until they have, the event's queue holds the context. */
+static void await_pocl(const ce_context *device)
+{
+    enum { PAUSE_MICROSECONDS = 200, MOST_PAUSES = 1000 };
+    cl_uint holders;
+    for (int pauses = 0; pauses < MOST_PAUSES; pauses++) {
+        if (clGetContextInfo(device->context, CL_CONTEXT_REFERENCE_COUNT, sizeof holders, &holders,
+                             NULL) == CL_SUCCESS &&
+            holders == 1)
+            return;
+        usleep(PAUSE_MICROSECONDS);
+    }
+}
+
 void ce_device_close(ce_context *device)
 {
     await_callbacks(device);
@@ -137,6 +153,8 @@ void ce_device_close(ce_context *device)
         CE_CALL_OR_WARN(device->engine, clReleaseCommandQueue, device->stopwatch);
     if (device->service)
         CE_CALL_OR_WARN(device->engine, clReleaseCommandQueue, device->service);
+    if (device->context && device->info.pocl)
+        await_pocl(device);
     if (device->context)
         CE_CALL_OR_WARN(device->engine, clReleaseContext, device->context);
     ce_shelf_finish(&device->shelf);

@@ -215,6 +215,13 @@ WRAPS(cl_int, clGetPlatformIDs, cl_uint room, cl_platform_id *platforms, cl_uint
                              : __real_clGetPlatformIDs(room, platforms, count);
 }
 
+WRAPS(cl_int, clGetContextInfo, cl_context context, cl_context_info name, size_t size, void *value,
+      size_t *written)
+{
+    return fails("clGetContextInfo") ? CL_OUT_OF_RESOURCES
+                                     : __real_clGetContextInfo(context, name, size, value, written);
+}
+
 WRAPS(cl_int, clGetDeviceInfo, cl_device_id id, cl_device_info name, size_t size, void *value,
       size_t *written)
 {
