@@ -1,5 +1,20 @@
 #include "imaging/jpeg/idct.h"
 
+static void pair_up(img_jpeg_plane *plane, unsigned pair, unsigned member)
+{
+    img_jpeg_paired *paired = &plane->paired;
+    const unsigned frequency = img_jpeg_paired_frequency(pair, member);
+    for (unsigned u = 0; u < 8; u++) {
+        paired->quant[pair][u][member] = plane->quant[8 * frequency + u];
+        paired->enough[pair][u][member] = plane->enough[8 * frequency + u];
+    }
+    for (unsigned i = 0; i < 4; i++) {
+        const unsigned x = plane->idct.side > 4 ? i : i % 2;
+        paired->down[i][pair][member] = plane->idct.inner[i][frequency];
+        paired->across[pair][i][member] = plane->idct.inner[x][frequency];
+    }
+}
+
 void img_jpeg_plane_init(img_jpeg_plane *plane, const img_jpeg_component *component, unsigned side,
                          const img_image *image, unsigned index, img_jpeg_isa isa)
 {
@@ -11,14 +26,15 @@ void img_jpeg_plane_init(img_jpeg_plane *plane, const img_jpeg_component *compon
     for (unsigned i = 0; i < 8; i++) {
         for (unsigned j = 0; j < 8; j++) {
             const int quant = IMG_MIN(component->quant[8 * i + j], JPEG_COEFFICIENT_MAX);
-            plane->paired.quant[i / 2][j][i % 2] = plane->quant[8 * i + j] = quant;
-            plane->paired.enough[i / 2][j][i % 2] = plane->enough[8 * i + j] =
-                quant ? (JPEG_COEFFICIENT_MAX + quant - 1) / quant : 0;
-            plane->paired.across[i / 2][j][i % 2] = plane->idct.inner[j][i];
+            plane->quant[8 * i + j] = (int16_t)quant;
+            plane->enough[8 * i + j] =
+                (int16_t)(quant ? (JPEG_COEFFICIENT_MAX - 1) / quant + 1 : 0);
             plane->across[0][8 * i + j] = plane->idct.inner[j][i];
             plane->across[1][8 * i + j] = plane->idct.right[j][i];
         }
     }
+    for (unsigned i = 0; i < 8; i++)
+        pair_up(plane, i / 2, i % 2);
 }
 
 IMG_JPEG_INLINE int16_t clamp(int16_t value, int16_t limit)

@@ -5,12 +5,19 @@
 #include "imaging/jpeg/decode.h"
 #include "imaging/jpeg/isa.h"
 
-/* For multiply-adds, which want neighbouring terms side by side. */
+/* For multiply-adds, which want two terms side by side. */
 typedef struct {
-    int16_t quant[4][8][2];  /* [v / 2][u][v % 2] */
+    int16_t quant[4][8][2];  /* [pair][u][member] */
     int16_t enough[4][8][2]; /* likewise */
-    int16_t across[4][8][2]; /* [u / 2][x][u % 2] */
+    int16_t down[4][4][2];   /* [y][pair][member] */
+    int16_t across[4][4][2]; /* [pair][x][member]; up to a side of 4, two values of x twice over */
 } img_jpeg_paired;
+
+/* The pairs are (0, 2), (1, 3), (4, 6) and (5, 7). */
+static inline unsigned img_jpeg_paired_frequency(unsigned pair, unsigned member)
+{
+    return pair / 2 * 4 + pair % 2 + 2 * member;
+}
 
 /* A component's transform, and the plane that it fills. */
 typedef struct {

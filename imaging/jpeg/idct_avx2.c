@@ -1,5 +1,8 @@
 /* Two blocks at a time, one in each half of a vector. A "quad" is four columns of 32-bit sums, or
- * of the pairs of 16-bit terms that one multiply-add turns into them. */
+ * of the pairs of 16-bit terms that one multiply-add turns into them.
+ *
+ * Even frequencies weigh a sample and its mirror image alike, and odd ones oppositely. So the sum
+ * and the difference of those two parts give both samples, for the products of one. */
 #include "imaging/jpeg/idct.h"
 
 #ifdef IMG_JPEG_TARGET_AVX2
@@ -7,6 +10,10 @@
 #include <string.h>
 
 #define VECTOR IMG_JPEG_TARGET_AVX2 IMG_JPEG_INLINE
+
+typedef struct {
+    __m256i near, far;
+} mirrored;
 
 VECTOR __m256i in_both_halves(const void *bytes)
 {
@@ -24,106 +31,130 @@ VECTOR __m256i load_row(const int16_t *left, const int16_t *right, unsigned v)
     return _mm256_loadu2_m128i((const __m128i *)right + v, (const __m128i *)left + v);
 }
 
-/* Rows 2 * pair and the next, interleaved. */
 VECTOR __m256i dequantize(const img_jpeg_paired *paired, const int16_t *left, const int16_t *right,
-                          unsigned pair, unsigned quad)
+                          unsigned pair, unsigned quad, unsigned side)
 {
-    const __m256i even = load_row(left, right, 2 * pair), odd = load_row(left, right, 2 * pair + 1);
-    __m256i terms = quad ? _mm256_unpackhi_epi16(even, odd) : _mm256_unpacklo_epi16(even, odd);
+    const unsigned v = img_jpeg_paired_frequency(pair, 0);
+    const __m256i low = load_row(left, right, v);
+    const __m256i high = v + 2 < side ? load_row(left, right, v + 2) : low;
+    __m256i terms = quad ? _mm256_unpackhi_epi16(low, high) : _mm256_unpacklo_epi16(low, high);
     terms = clamp(terms, in_both_halves(paired->enough[pair][4 * quad]));
     terms = _mm256_mullo_epi16(terms, in_both_halves(paired->quant[pair][4 * quad]));
     return clamp(terms, _mm256_set1_epi16(JPEG_COEFFICIENT_MAX));
 }
 
-VECTOR __m256i sum_down(const __m256i terms[4], const int16_t weights[8], unsigned side)
+/* How many pairs have a frequency below `side`. */
+VECTOR unsigned pairs_in(unsigned side)
 {
-    __m256i sum = _mm256_set1_epi32(1 << (JPEG_MIDDLE_SHIFT - 1));
-#pragma GCC unroll 8
-    for (unsigned v = 0; v < side; v += 2) {
-        const __m256i two = _mm256_broadcastd_epi32(_mm_loadu_si32(weights + v));
-        sum = _mm256_add_epi32(sum, _mm256_madd_epi16(terms[v / 2], two));
-    }
-    return _mm256_srai_epi32(sum, JPEG_MIDDLE_SHIFT);
+    return side > 4 ? IMG_MIN(side - 2, 4) : IMG_MIN(side, 2);
 }
 
-VECTOR __m256i spread_pair(__m256i middle, unsigned pair)
+VECTOR mirrored mirror(const __m256i parts[2], int shift)
 {
-    switch (pair) {
-    case 0: return _mm256_shuffle_epi32(middle, 0x00);
-    case 1: return _mm256_shuffle_epi32(middle, 0x55);
-    case 2: return _mm256_shuffle_epi32(middle, 0xAA);
-    default: return _mm256_shuffle_epi32(middle, 0xFF);
-    }
+    return (mirrored){ _mm256_srai_epi32(_mm256_add_epi32(parts[0], parts[1]), shift),
+                       _mm256_srai_epi32(_mm256_sub_epi32(parts[0], parts[1]), shift) };
 }
 
-/* `middle` holds a row's terms from its pair `first` on. */
-VECTOR __m256i sum_across(const img_jpeg_paired *paired, __m256i middle, unsigned first,
-                          unsigned quad, unsigned side)
+VECTOR mirrored sum_down(const __m256i terms[4], const int16_t weights[4][2], unsigned side)
 {
-    __m256i sum = _mm256_set1_epi32((2 * 128 + 1) << (JPEG_SAMPLE_SHIFT - 1));
-#pragma GCC unroll 8
-    for (unsigned u = 0; u < side; u += 2) {
-        const __m256i weights = in_both_halves(paired->across[u / 2][4 * quad]);
-        sum = _mm256_add_epi32(sum, _mm256_madd_epi16(spread_pair(middle, first + u / 2), weights));
+    __m256i parts[2] = { _mm256_set1_epi32(1 << (JPEG_MIDDLE_SHIFT - 1)) };
+#pragma GCC unroll 4
+    for (unsigned pair = 0; pair < pairs_in(side); pair++) {
+        const __m256i two = _mm256_broadcastd_epi32(_mm_loadu_si32(weights[pair]));
+        parts[pair % 2] = _mm256_add_epi32(parts[pair % 2], _mm256_madd_epi16(terms[pair], two));
     }
-    return _mm256_srai_epi32(sum, JPEG_SAMPLE_SHIFT);
+    return mirror(parts, JPEG_MIDDLE_SHIFT);
 }
 
-/* Rows y and y + 1 as bytes: in each half, eight of each, or four of each twice over. */
-VECTOR __m256i two_rows(const img_jpeg_plane *plane, __m256i terms[2][4], unsigned y, unsigned side)
+/* `middle` holds one row of eight terms, or two rows of four, which then get half a quad each. */
+VECTOR __m256i spread_pair(__m256i middle, unsigned pair, unsigned side)
 {
-    const img_jpeg_paired *paired = &plane->paired;
-    const int16_t(*down)[8] = plane->idct.inner + y;
-    const unsigned rows = IMG_MIN(side - y, 2);
-    __m256i samples[2];
+    const int first = 0x05040100 + 0x02020202 * (int)img_jpeg_paired_frequency(pair, 0);
+    const int second = side > 4 ? first : first + 0x08080808;
+    return _mm256_shuffle_epi8(
+        middle, _mm256_setr_epi32(first, first, second, second, first, first, second, second));
+}
+
+/* Gives the near samples, then the far ones. */
+VECTOR __m256i sum_across(const img_jpeg_paired *paired, __m256i middle, unsigned side)
+{
+    __m256i parts[2] = { _mm256_set1_epi32((2 * 128 + 1) << (JPEG_SAMPLE_SHIFT - 1)) };
+#pragma GCC unroll 4
+    for (unsigned pair = 0; pair < pairs_in(side); pair++) {
+        const __m256i products = _mm256_madd_epi16(spread_pair(middle, pair, side),
+                                                   in_both_halves(paired->across[pair]));
+        parts[pair % 2] = _mm256_add_epi32(parts[pair % 2], products);
+    }
+    const mirrored samples = mirror(parts, JPEG_SAMPLE_SHIFT);
+    return _mm256_packs_epi32(samples.near, samples.far);
+}
+
+/* Row y and its mirror image: eight bytes of each, or eight that they share twice over. */
+VECTOR __m256i two_rows(const img_jpeg_paired *paired, __m256i terms[2][4], unsigned y,
+                        unsigned side)
+{
+    const mirrored left = sum_down(terms[0], paired->down[y], side);
     if (side <= 4) {
-        const __m256i middle = _mm256_packs_epi32(sum_down(terms[0], down[0], side),
-                                                  sum_down(terms[0], down[rows - 1], side));
-#pragma GCC unroll 8
-        for (unsigned i = 0; i < rows; i++)
-            samples[i] = sum_across(paired, middle, 2 * i, 0, side);
-        const __m256i both = _mm256_packs_epi32(samples[0], samples[rows - 1]);
+        const __m256i both = sum_across(paired, _mm256_packs_epi32(left.near, left.far), side);
         return _mm256_packus_epi16(both, both);
     }
-#pragma GCC unroll 8
-    for (unsigned i = 0; i < rows; i++) {
-        const __m256i middle = _mm256_packs_epi32(sum_down(terms[0], down[i], side),
-                                                  sum_down(terms[1], down[i], side));
-        samples[i] = _mm256_packs_epi32(sum_across(paired, middle, 0, 0, side),
-                                        sum_across(paired, middle, 0, 1, side));
+    const mirrored right = sum_down(terms[1], paired->down[y], side);
+    return _mm256_packus_epi16(sum_across(paired, _mm256_packs_epi32(left.near, right.near), side),
+                               sum_across(paired, _mm256_packs_epi32(left.far, right.far), side));
+}
+
+/* A row of both blocks is stored as its first and its last this many samples, which may overlap. */
+VECTOR unsigned store_size(unsigned side)
+{
+    return side >= 4 ? 8 : side >= 2 ? 4 : 2;
+}
+
+/* Picks those from eight bytes of each block: the near row's in one half, the far row's in the
+ * other. */
+VECTOR __m256i store_order(unsigned side)
+{
+    uint8_t order[32];
+#pragma GCC unroll 32
+    for (unsigned i = 0; i < 32; i++) {
+        const unsigned column = i % 8 + (i & 8 ? 2 * side - store_size(side) : 0),
+                       x = column % side;
+        const unsigned row = i >= 16 && side <= 4 ? 2 : 0;
+        order[i] = (uint8_t)(column / side * 8 + row + (2 * x < side ? x : 4 + side - 1 - x));
     }
-    return _mm256_packus_epi16(samples[0], samples[rows - 1]);
+    return _mm256_loadu_si256((const __m256i *)order);
+}
+
+VECTOR void store_row(uint8_t *out, __m128i row, unsigned side)
+{
+    const unsigned size = store_size(side);
+    const int64_t first = _mm_cvtsi128_si64(row), last = _mm_extract_epi64(row, 1);
+    memcpy(out, &first, size);
+    if (2 * side > size)
+        memcpy(out + 2 * side - size, &last, size);
 }
 
 VECTOR void transform_pairs(const img_jpeg_plane *restrict plane, img_jpeg_block_row *source,
                             uint8_t *restrict out, uint32_t pairs, unsigned side)
 {
-    /* Picks a row of the left block, then of the right one, from eight bytes of each. */
-    const __m128i places = _mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-    const __m128i is_right = _mm_cmpgt_epi8(places, _mm_set1_epi8((char)(side - 1)));
-    const __m128i order =
-        _mm_add_epi8(places, _mm_and_si128(is_right, _mm_set1_epi8((char)(8 - side))));
-    const __m256i join =
-        _mm256_setr_m128i(order, _mm_add_epi8(order, _mm_set1_epi8(side <= 4 ? 4 : 0)));
+    const __m256i order = store_order(side);
     img_jpeg_block_row blocks = *source;
     for (; pairs; pairs--, out += 2 * side) {
         const int16_t *left = img_jpeg_take_block(&blocks), *right = img_jpeg_take_block(&blocks);
         __m256i terms[2][4];
-#pragma GCC unroll 8
-        for (unsigned v = 0; v < side; v += 2) {
-#pragma GCC unroll 8
-            for (unsigned u = 0; u < side; u += 4)
-                terms[u / 4][v / 2] = dequantize(&plane->paired, left, right, v / 2, u / 4);
+#pragma GCC unroll 4
+        for (unsigned pair = 0; pair < pairs_in(side); pair++) {
+#pragma GCC unroll 2
+            for (unsigned quad = 0; 4 * quad < side; quad++)
+                terms[quad][pair] = dequantize(&plane->paired, left, right, pair, quad, side);
         }
-#pragma GCC unroll 8
-        for (unsigned y = 0; y < side; y += 2) {
+#pragma GCC unroll 4
+        for (unsigned y = 0; 2 * y < side; y++) {
             const __m256i rows = _mm256_shuffle_epi8(
-                _mm256_permute4x64_epi64(two_rows(plane, terms, y, side), 0xD8), join);
-            const __m128i upper = _mm256_castsi256_si128(rows);
-            const __m128i lower = _mm256_extracti128_si256(rows, 1);
-            memcpy(out + y * plane->pitch, &upper, 2 * side);
-            if (y + 1 < side)
-                memcpy(out + (y + 1) * plane->pitch, &lower, 2 * side);
+                _mm256_permute4x64_epi64(two_rows(&plane->paired, terms, y, side), 0xD8), order);
+            store_row(out + y * plane->pitch, _mm256_castsi256_si128(rows), side);
+            if (2 * y + 1 < side)
+                store_row(out + (side - 1 - y) * plane->pitch, _mm256_extracti128_si256(rows, 1),
+                          side);
         }
     }
     *source = blocks;
