@@ -5,9 +5,11 @@
 #include <tiffio.h>
 #include <unistd.h>
 
+#include "imaging/codecs/bytes.h"
 #include "tests/codecs/files.h"
 
 enum { WIDTH = 37, HEIGHT = 35, TILE = 16 };
+enum { ENTRY_BYTES = 12, VALUE_AT = 8 }; /* of a directory */
 
 /* The picture is `samples`, except for a last pixel whose samples are 0. */
 typedef struct {
@@ -26,6 +28,8 @@ static void put_sample(uint8_t *row, size_t index, unsigned bits, uint32_t value
 {
     if (bits == 32)
         memcpy(row + 4 * index, &value, 4);
+    else if (bits == 24)
+        memcpy(row + 3 * index, &value, 3);
     else if (bits == 16)
         memcpy(row + 2 * index, &(uint16_t){ value }, 2);
     for (size_t i = 0, at = index * bits; bits < 16 && i < bits; i++, at++)
@@ -98,6 +102,34 @@ static img_bytes write_file(const sample *s, storage how)
     return file;
 }
 
+static const sample black_fax = {
+    PHOTOMETRIC_MINISWHITE, 1, 1, { 1 }, .compression = COMPRESSION_CCITTFAX4
+};
+
+/* In a little-endian file. */
+static uint8_t *entry_of(img_bytes file, unsigned tag)
+{
+    uint8_t *entry = file.data + img_le32(file.data + 4) + 2;
+    while (img_le16(entry) != tag)
+        entry += ENTRY_BYTES;
+    return entry;
+}
+
+static img_bytes second_strip(img_bytes file)
+{
+    const uint8_t *offsets = file.data + img_le32(entry_of(file, TIFFTAG_STRIPOFFSETS) + VALUE_AT);
+    const uint32_t start = img_le32(offsets + 4);
+    return (img_bytes){ file.data + start, img_le32(offsets + 8) - start };
+}
+
+static uint32_t first_pixel(img_bytes file, uint32_t y)
+{
+    const img_image image = test_decode(test_span(file));
+    const uint32_t pixel = test_pixel(&image, 0, y);
+    free(image.data);
+    return pixel;
+}
+
 static void every_kind_is_read_however_it_is_stored(void **state)
 {
     (void)state;
@@ -122,6 +154,26 @@ static void every_kind_is_read_however_it_is_stored(void **state)
           { 0x3F000000, 0x40000000, 0xBF000000 },
           0xBCFF00FF,
           .format = REAL },
+        { PHOTOMETRIC_RGB, 4, 8, { 10, 20, 30, 40 }, .wanted = 0x0A141E28 }, /* as from OpenCV */
+        { PHOTOMETRIC_RGB, 3, 24, { 0x1000FF, 0x8080FF, 0xFFFF00 }, .wanted = 0x1080FFFF },
+        { PHOTOMETRIC_RGB, 3, 24, { 0x3E0000, 0x3D8000, 0xBF0000 }, 0xBCA500FF, .format = REAL },
+        { PHOTOMETRIC_RGB,
+          4,
+          16,
+          { 0x3400, 0x3000, 0, 0x3400 },
+          0xFFBB0040,
+          .extra = PREMULTIPLIED,
+          .format = REAL },
+        /* These colours are lcms2's. */
+        { PHOTOMETRIC_CIELAB, 3, 8, { 255, 0, 0 }, .wanted = 0xFFFFFFFF },
+        { PHOTOMETRIC_CIELAB, 3, 16, { 0xFFFF, 0xFFF0, 0x10 }, .wanted = 0xFFFFFFFF },
+        { PHOTOMETRIC_CIELAB,
+          4,
+          16,
+          { 0x8080, 0x1400, 0xD800, 0x3333 },
+          0x7C6DBC33,
+          .extra = STRAIGHT },
+        { PHOTOMETRIC_ICCLAB, 3, 8, { 128, 148, 88 }, .wanted = 0x7C6DBCFF },
         /* Planes of CMYK hold the paper that shows. */
         { PHOTOMETRIC_SEPARATED, 4, 8, { 255, 55, 0, 0 }, .wanted = 0x00C8FFFF },
         { PHOTOMETRIC_SEPARATED, 5, 8, { 255, 55, 0, 0, 51 }, 0xCCF4FFFF, .extra = STRAIGHT },
@@ -144,6 +196,59 @@ static void every_kind_is_read_however_it_is_stored(void **state)
         free(image.data);
         free(file.data);
     }
+}
+
+static void a_saved_selection_is_not_alpha(void **state)
+{
+    (void)state;
+    const sample s = { PHOTOMETRIC_RGB, 4, 8, { 10, 20, 30, 40 }, .extra = EXTRASAMPLE_UNASSALPHA };
+    const img_bytes file = write_file(&s, (storage){ 0 });
+    entry_of(file, TIFFTAG_EXTRASAMPLES)[VALUE_AT] = EXTRASAMPLE_UNSPECIFIED;
+    assert_int_equal(first_pixel(file, 0), 0x0A141EFF);
+    free(file.data);
+}
+
+static void a_fax_is_black_on_white_unless_it_says(void **state)
+{
+    (void)state;
+    const img_bytes file = write_file(&black_fax, (storage){ 0 });
+    ++*entry_of(file, TIFFTAG_PHOTOMETRIC); /* to Threshholding */
+    assert_int_equal(first_pixel(file, 0), 0x000000FF);
+    free(file.data);
+}
+
+static void rows_that_a_fax_leaves_out_are_white(void **state)
+{
+    (void)state;
+    const img_bytes file = write_file(&black_fax, (storage){ 0 });
+    memcpy(second_strip(file).data, (uint8_t[]){ 0x80, 0x08, 0, 0x80 }, 4); /* a row, and EOFB */
+    assert_int_equal(first_pixel(file, TILE - 1), 0x000000FF);
+    assert_int_equal(first_pixel(file, 2 * TILE - 1), 0xFFFFFFFF);
+    free(file.data);
+}
+
+/* libtiff calls these strips decoded. */
+static void damage_that_a_codec_passes_over_is_refused(void **state)
+{
+    (void)state;
+    const img_bytes fax = write_file(&black_fax, (storage){ 0 });
+    memcpy(second_strip(fax).data, (uint8_t[]){ 0x90, 0x08, 0 }, 3); /* a row, and no run's code */
+    test_assert_damaged(test_span(fax), "Bad code word");
+    free(fax.data);
+
+    const sample s = { PHOTOMETRIC_RGB, 3, 8, { 10, 20, 30 }, .compression = COMPRESSION_JPEG };
+    const img_bytes file = write_file(&s, (storage){ 0 }), strip = second_strip(file);
+    memcpy(strip.data + strip.size - 10, (uint8_t[]){ 0xFF, 0xD9 }, 2);
+    test_assert_damaged(test_span(file), "Corrupt JPEG data");
+
+    img_probe probe = test_probe(test_span(file));
+    probe.tolerant = true;
+    const img_image image = test_plain_picture(&(test_random){ 1 }, IMG_RGB, false, probe.size);
+    require(!img_decode(&probe, &image, &(img_error){ 0 }));
+    test_assert_pixel_near(&image, 0, 2 * TILE, 0x0A141EFF, 2);
+    img_probe_clear(&probe);
+    free(image.data);
+    free(file.data);
 }
 
 /* libtiff writes these after the pixels and the directory. */
@@ -211,6 +316,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_is_read_however_it_is_stored),
+        cmocka_unit_test(a_saved_selection_is_not_alpha),
+        cmocka_unit_test(a_fax_is_black_on_white_unless_it_says),
+        cmocka_unit_test(rows_that_a_fax_leaves_out_are_white),
+        cmocka_unit_test(damage_that_a_codec_passes_over_is_refused),
         cmocka_unit_test(what_is_written_reads_back),
         cmocka_unit_test(a_cut_palette_or_profile_is_damage),
         cmocka_unit_test(tolerant_shows_the_top_of_a_cut_strip),

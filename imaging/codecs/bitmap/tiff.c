@@ -15,9 +15,11 @@ typedef struct {
     uint64_t position;
     char complaint[IMG_TIFF_COMPLAINT_SIZE]; /* libtiff's first */
     bool lost_palette, lost_profile;
+    bool unlisted_channels; /* ExtraSamples leaves some out */
+    bool spoiled;           /* a codec met damage, and went on */
 
     img_size size, block; /* a block is a strip or a tile */
-    uint16_t photometric, channels;
+    uint16_t photometric, compression, channels;
     img_tiff_samples samples;
     bool planar, as_rgba, premultiplied;
     unsigned colors, alpha; /* the count of channels, and the index of one; 0: none */
@@ -76,17 +78,38 @@ int img_tiff_note_error(TIFF *tiff, void *complaint, const char *module, const c
     return 1;
 }
 
+/* Group 4 cannot find its way back after a bad code. Group 3 can, and received faxes have some. */
+__attribute__((format(printf, 4, 0))) static int
+on_error(TIFF *tiff, void *user, const char *module, const char *format, va_list arguments)
+{
+    reader *in = user;
+    in->spoiled |= module && !strcmp(module, "Fax4Decode");
+    return img_tiff_note_error(tiff, in->complaint, module, format, arguments);
+}
+
+static bool tells_of_lost_pixels(const char *module, const char *text)
+{
+    if (!strcmp(module, "JPEGLib"))
+        return strstr(text, "Corrupt JPEG data") && !strstr(text, "extraneous");
+    return !strcmp(module, "Fax4Decode") && strstr(text, "Premature EOF");
+}
+
 /* libtiff goes on without a field that lies past the file's end, and then shows a palette's indices
  * as greys. Other fields than these cost no pixels, or are missed later. */
 __attribute__((format(printf, 4, 0))) static int
 on_warning(TIFF *tiff, void *user, const char *module, const char *format, va_list arguments)
 {
-    (void)tiff, (void)module;
+    (void)tiff;
     reader *in = user;
     char text[sizeof in->complaint];
     vsnprintf(text, sizeof text, format, arguments);
     in->lost_palette |= strstr(text, "IO error") && strstr(text, "ColorMap");
     in->lost_profile |= strstr(text, "IO error") && strstr(text, "ICC Profile");
+    in->unlisted_channels |= !!strstr(text, "Defining non-color channels as ExtraSamples");
+    if (module && tells_of_lost_pixels(module, text)) {
+        in->spoiled = true;
+        memcpy(in->complaint, text, strlen(text) + 1);
+    }
     return 1;
 }
 
@@ -129,19 +152,32 @@ static void read_palette(reader *in)
     in->colors = 1;
 }
 
+static bool is_lab(const reader *in)
+{
+    return in->photometric == PHOTOMETRIC_CIELAB || in->photometric == PHOTOMETRIC_ICCLAB;
+}
+
+static bool is_fax(const reader *in)
+{
+    return in->compression == COMPRESSION_CCITTRLE || in->compression == COMPRESSION_CCITTRLEW ||
+           in->compression == COMPRESSION_CCITTFAX3 || in->compression == COMPRESSION_CCITTFAX4;
+}
+
 /* Leaves `colors` at 0 for a space that we do not convert ourselves. */
 static void read_colors(reader *in)
 {
     switch (in->photometric) {
     case PHOTOMETRIC_MINISWHITE:
     case PHOTOMETRIC_MINISBLACK: in->colors = 1; break;
+    case PHOTOMETRIC_CIELAB:
+    case PHOTOMETRIC_ICCLAB:
     case PHOTOMETRIC_RGB: in->colors = 3; break;
     case PHOTOMETRIC_PALETTE: read_palette(in); break;
     case PHOTOMETRIC_SEPARATED:
         in->colors = short_field(in, TIFFTAG_INKSET, INKSET_CMYK) == INKSET_CMYK ? 4 : 0;
         break;
     case PHOTOMETRIC_YCBCR:
-        if (short_field(in, TIFFTAG_COMPRESSION, 0) == COMPRESSION_JPEG && !in->planar &&
+        if (in->compression == COMPRESSION_JPEG && !in->planar &&
             TIFFSetField(in->tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB))
             in->colors = 3;
         break;
@@ -157,31 +193,37 @@ static void read_colors(reader *in)
             in->premultiplied = kinds[i] == EXTRASAMPLE_ASSOCALPHA;
         }
     }
+    /* OpenCV, among others, writes RGBA without saying what the fourth channel is. */
+    if (in->unlisted_channels && in->photometric == PHOTOMETRIC_RGB && in->channels == 4)
+        in->alpha = 3;
 }
 
 static bool samples_are_known(const reader *in, unsigned format)
 {
     const unsigned bits = in->samples.bits;
     if (format == SAMPLEFORMAT_IEEEFP)
-        return bits == 16 || bits == 32 || bits == 64;
-    return format <= SAMPLEFORMAT_VOID && ((bits >= 1 && bits <= 16) || bits == 32);
+        return !is_lab(in) && (bits == 16 || bits == 24 || bits == 32 || bits == 64);
+    return format <= SAMPLEFORMAT_VOID && ((bits >= 1 && bits <= 16) || bits == 24 || bits == 32);
 }
 
 static img_status read_kind(reader *in, img_error *error)
 {
     const unsigned format = short_field(in, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
-    const unsigned compression = short_field(in, TIFFTAG_COMPRESSION, COMPRESSION_NONE);
+    in->compression = short_field(in, TIFFTAG_COMPRESSION, COMPRESSION_NONE);
     in->channels = short_field(in, TIFFTAG_SAMPLESPERPIXEL, 1);
     in->photometric = short_field(in, TIFFTAG_PHOTOMETRIC,
-                                  in->channels >= 3 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
+                                  in->channels >= 3 ? PHOTOMETRIC_RGB
+                                  : is_fax(in)      ? PHOTOMETRIC_MINISWHITE
+                                                    : PHOTOMETRIC_MINISBLACK);
     in->planar = short_field(in, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE;
     in->samples.bits = short_field(in, TIFFTAG_BITSPERSAMPLE, 1);
     in->samples.number = format == SAMPLEFORMAT_IEEEFP ? IMG_TIFF_FLOAT
                          : format == SAMPLEFORMAT_INT  ? IMG_TIFF_SIGNED
                                                        : IMG_TIFF_UNSIGNED;
-    if (!TIFFIsCODECConfigured(compression))
+    if (!TIFFIsCODECConfigured(in->compression))
         return img_fail(error, IMG_UNSUPPORTED,
-                        "TIFF compression %u is not read: save it with LZW or ZIP", compression);
+                        "TIFF compression %u is not read: save it with LZW or ZIP",
+                        in->compression);
     /* A camera's raw file starts with a small preview, which must not pass for the photo. */
     uint32_t role = 0;
     if (TIFFGetField(in->tiff, TIFFTAG_SUBFILETYPE, &role) && role & FILETYPE_REDUCEDIMAGE &&
@@ -190,7 +232,8 @@ static img_status read_kind(reader *in, img_error *error)
                         "camera raw files are not read: export a TIFF or JPEG");
 
     read_colors(in);
-    in->samples.linear = in->colors == 3 && !bytes_field(in, TIFFTAG_ICCPROFILE).size;
+    in->samples.linear = format == SAMPLEFORMAT_IEEEFP && in->colors == 3 &&
+                         !bytes_field(in, TIFFTAG_ICCPROFILE).size;
     char why[1024] = "";
     in->as_rgba = !in->colors && TIFFRGBAImageOK(in->tiff, why);
     if (in->as_rgba || (in->colors && in->colors <= in->channels && samples_are_known(in, format)))
@@ -227,7 +270,7 @@ static img_status open_file(reader *in, img_span file, img_error *error)
     TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
     if (!options)
         return img_fail_no_memory(error);
-    TIFFOpenOptionsSetErrorHandlerExtR(options, img_tiff_note_error, in->complaint);
+    TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, in);
     TIFFOpenOptionsSetWarningHandlerExtR(options, on_warning, in);
     in->tiff = TIFFClientOpenExt("TIFF", "r", in, read_bytes, read_bytes, seek,
                                  img_tiff_close_nothing, file_size, map, NULL, options);
@@ -260,7 +303,8 @@ static img_status describe(img_probe *probe, const reader *in, img_error *error)
      * copy. */
     probe->decoder_bytes = 2 * block_bytes(in) + probe->file.size + 16 * (size_t)in->block.width +
                            (in->as_rgba ? 4 * area : 0) + (1 << 20);
-    if (!img_bytes_copy(&probe->icc, bytes_field(in, TIFFTAG_ICCPROFILE)) ||
+    const img_span icc = is_lab(in) ? (img_span){ 0 } : bytes_field(in, TIFFTAG_ICCPROFILE);
+    if (!img_bytes_copy(&probe->icc, icc) ||
         !img_bytes_copy(&probe->xmp_copy, bytes_field(in, TIFFTAG_XMLPACKET)))
         return img_fail_no_memory(error);
     probe->exif = probe->file;
@@ -289,6 +333,17 @@ static void thin_inks(const reader *in, const img_image *out, img_rect row, cons
     }
 }
 
+/* Whatever SampleFormat says, CIELab's a and b have a sign, and its lightness and alpha none. */
+static img_tiff_samples samples_of(const reader *in, unsigned channel)
+{
+    img_tiff_samples samples = in->samples;
+    samples.linear &= channel < in->colors;
+    samples.centered = is_lab(in) && (channel == 1 || channel == 2);
+    if (in->photometric == PHOTOMETRIC_CIELAB)
+        samples.number = samples.centered ? IMG_TIFF_SIGNED : IMG_TIFF_UNSIGNED;
+    return samples;
+}
+
 static void put_channel(const reader *in, const img_image *out, img_rect row, unsigned channel,
                         const uint8_t *stored, uint8_t *spare)
 {
@@ -296,8 +351,7 @@ static void put_channel(const reader *in, const img_image *out, img_rect row, un
     if (channel >= in->colors) {
         uint8_t *alpha =
             out->layout.alpha ? img_row(out, out->layout.plane_count - 1, row.y) + row.x : spare;
-        img_tiff_unpack(alpha, (img_tiff_samples){ in->samples.bits, in->samples.number, false },
-                        stored, first, step, row.width);
+        img_tiff_unpack(alpha, samples_of(in, channel), stored, first, step, row.width);
         if (!out->layout.alpha)
             thin_inks(in, out, row, alpha);
     } else if (in->palette_most) {
@@ -309,7 +363,7 @@ static void put_channel(const reader *in, const img_image *out, img_rect row, un
         }
     } else {
         uint8_t *samples = img_row(out, channel, row.y) + row.x;
-        img_tiff_unpack(samples, in->samples, stored, first, step, row.width);
+        img_tiff_unpack(samples, samples_of(in, channel), stored, first, step, row.width);
         const bool inverted = in->photometric == PHOTOMETRIC_MINISWHITE || in->colors == 4;
         for (size_t x = 0; inverted && x < row.width; x++)
             samples[x] = ~samples[x];
@@ -319,6 +373,8 @@ static void put_channel(const reader *in, const img_image *out, img_rect row, un
 static bool read_block(const reader *in, img_rect at, unsigned channel, uint8_t *block)
 {
     TIFF *tiff = in->tiff;
+    if (is_fax(in)) /* it may end early, and the rest is then blank */
+        memset(block, 0, block_bytes(in));
     if (TIFFIsTiled(tiff))
         return TIFFReadTile(tiff, block, at.x, at.y, 0, channel) >= 0;
     return TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, at.y, channel), block, -1) >= 0;
@@ -393,13 +449,17 @@ static img_status decode_blocks(const reader *in, const img_image *out, bool tol
         for (size_t x = 0; x < in->size.width; x += in->block.width) {
             const img_rect at = { x, y, IMG_MIN(in->block.width, in->size.width - x),
                                   IMG_MIN(in->block.height, in->size.height - y) };
-            whole &= decode_block(in, out, at, block, tolerant);
+            whole &= decode_block(in, out, at, block, tolerant) && !in->spoiled;
         }
     }
     free(block);
-    if (in->premultiplied && out->layout.alpha && (whole || tolerant))
-        img_image_unpremultiply(out);
-    return whole || tolerant ? IMG_OK : damaged(in, error);
+    if (!whole && !tolerant)
+        return damaged(in, error);
+    if (is_lab(in))
+        img_tiff_lab_to_srgb(out);
+    if (in->premultiplied && out->layout.alpha)
+        (in->samples.linear ? img_tiff_unpremultiply_light : img_image_unpremultiply)(out);
+    return IMG_OK;
 }
 
 static img_status decode_as_rgba(const reader *in, const img_image *out, bool tolerant,
@@ -420,7 +480,7 @@ static img_status decode_as_rgba(const reader *in, const img_image *out, bool to
         }
     }
     free(pixels);
-    return read ? IMG_OK : damaged(in, error);
+    return read && (tolerant || !in->spoiled) ? IMG_OK : damaged(in, error);
 }
 
 img_status img_tiff_decode(const img_probe *probe, const img_image *out, img_error *error)

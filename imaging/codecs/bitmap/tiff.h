@@ -20,7 +20,8 @@ typedef enum { IMG_TIFF_UNSIGNED, IMG_TIFF_SIGNED, IMG_TIFF_FLOAT } img_tiff_num
 typedef struct {
     unsigned bits;
     img_tiff_number number;
-    bool linear; /* floats that measure light, and are to be encoded as sRGB */
+    bool linear;   /* floats that measure light, and are to be encoded as sRGB */
+    bool centered; /* whole numbers whose middle means none, and must become 128 */
 } img_tiff_samples;
 
 /* Makes bytes of `count` samples of a row, from `first` and `step` apart. */
@@ -29,5 +30,12 @@ void img_tiff_unpack(uint8_t *out, img_tiff_samples, const uint8_t *row, size_t 
 
 /* One sample that is a whole number. */
 uint32_t img_tiff_integer(const uint8_t *row, size_t index, unsigned bits);
+
+/* In place, from lightness and from a and b about 128. The white is D50's, as Adobe has it. libtiff
+ * does not adapt that to sRGB's, and turns white to cream. */
+void img_tiff_lab_to_srgb(const img_image *);
+
+/* As img_image_unpremultiply, for `linear` samples: alpha scaled them before they were encoded. */
+void img_tiff_unpremultiply_light(const img_image *);
 
 #endif
