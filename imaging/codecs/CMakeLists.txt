@@ -7,6 +7,7 @@ target_sources(imaging PRIVATE
   gif/lzw_write.c
   gif/read.c
   gif/write.c
+  heif/profile.c
   metadata/exif.c
   metadata/metadata.c
   metadata/xmp.c
@@ -62,5 +63,5 @@ optional_codec(HEIC LOADED MODULES libheif>=1.15
 optional_codec(TIFF MODULES libtiff-4>=4.5
                SOURCES bitmap/tiff.c bitmap/tiff_samples.c bitmap/tiff_write.c)
 if(IMG_WITH_AVIF OR IMG_WITH_HEIC)
-  target_sources(imaging PRIVATE heif/boxes.c heif/convert.c heif/profile.c)
+  target_sources(imaging PRIVATE heif/boxes.c heif/convert.c)
 endif()

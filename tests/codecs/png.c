@@ -176,6 +176,54 @@ static void harmless_flaws_are_accepted(void **state)
     free(picture.data);
 }
 
+/* The second row repeats the first, from further back than the 256 bytes that are stated. */
+static void too_small_a_stated_window_is_accepted(void **state)
+{
+    (void)state;
+    test_random random = { 7 };
+    const img_image picture = test_plain_picture(&random, IMG_GRAY, false, (img_size){ 600, 2 });
+    test_fill(&random, img_row(&picture, 0, 0), 600);
+    memcpy(img_row(&picture, 0, 1), img_row(&picture, 0, 0), 600);
+    const img_bytes file = test_encode(&picture, plain, no_profile);
+    const img_bytes packed = { file.data + AFTER_HEADER + 8,
+                               file.size - AFTER_HEADER - 12 - END_BYTES };
+    memcpy(packed.data, (uint8_t[]){ 0x08, 0x1D }, 2);
+    const img_bytes flawed = with_chunk(test_span(file), AFTER_HEADER, "IDAT", test_span(packed));
+
+    const img_probe probe = test_probe(test_span(flawed));
+    const img_image got = test_plain_picture(&random, IMG_GRAY, false, probe.size);
+    require(!img_png_decode_by_rows(&probe, &got, &(img_error){ 0 }));
+    assert_memory_equal(img_row(&got, 0, 1), img_row(&picture, 0, 1), 600);
+    free(got.data);
+    free(flawed.data);
+    free(file.data);
+    free(picture.data);
+}
+
+static void colour_codes_stand_in_for_a_profile(void **state)
+{
+    (void)state;
+    enum { SRGB = 1, P3 = 12 };
+    const uint8_t profile[200] = { [3] = sizeof profile };
+    const img_image dot =
+        test_plain_picture(&(test_random){ 8 }, IMG_RGB, false, (img_size){ 1, 1 });
+    for (unsigned i = 0; i < 3; i++) {
+        const img_bytes file = test_encode(&dot, plain, (img_span){ profile, i == 2 ? 200 : 0 });
+        const uint8_t codes[] = { i ? P3 : SRGB, 13, 0, 1 };
+        const img_bytes coded =
+            with_chunk(test_span(file), AFTER_HEADER, "cICP", (img_span){ codes, sizeof codes });
+        img_probe probe = test_probe(test_span(coded));
+        if (i == 1)
+            require(probe.icc.size && memmem(probe.icc.data, probe.icc.size, "P\0003", 3));
+        else
+            assert_int_equal(probe.icc.size, i ? sizeof profile : 0);
+        img_probe_clear(&probe);
+        free(coded.data);
+        free(file.data);
+    }
+    free(dot.data);
+}
+
 /* Only newer versions of libpng heed it, and then there is an alpha plane. */
 static void transparency_before_a_suggested_palette_is_accepted(void **state)
 {
@@ -361,6 +409,8 @@ int main(void)
         cmocka_unit_test(late_chunks_are_found),
         cmocka_unit_test(text_and_profiles_unpack_only_so_far),
         cmocka_unit_test(harmless_flaws_are_accepted),
+        cmocka_unit_test(too_small_a_stated_window_is_accepted),
+        cmocka_unit_test(colour_codes_stand_in_for_a_profile),
         cmocka_unit_test(transparency_before_a_suggested_palette_is_accepted),
         cmocka_unit_test(a_profile_out_of_proportion_is_not_unpacked),
         cmocka_unit_test(damage_is_refused),

@@ -7,6 +7,7 @@
 #include <zlib.h>
 
 #include "imaging/codecs/formats.h"
+#include "imaging/codecs/heif/heif.h"
 #include "imaging/codecs/metadata/exif.h"
 #include "imaging/codecs/metadata/metadata.h"
 #include "imaging/codecs/png/chunks.h"
@@ -73,6 +74,8 @@ static void read_header(reader *in)
     /* Chunks that are skipped take no memory, so they may be of any size. */
     png_set_keep_unknown_chunks(in->png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
     png_set_chunk_malloc_max(in->png, 0);
+    /* Some writers state too small a window. Browsers and libdeflate pay it no heed. */
+    png_set_option(in->png, PNG_MAXIMUM_INFLATE_WINDOW, PNG_OPTION_ON);
     if (in->tolerant) {
         png_set_crc_action(in->png, PNG_CRC_QUIET_USE, PNG_CRC_QUIET_USE);
         png_set_compression_buffer_size(in->png, TOLERANT_READ_BYTES);
@@ -254,12 +257,15 @@ img_status img_png_probe(img_probe *probe, img_error *error)
         return status;
 
     img_span rest = img_png_chunks_of(probe->file), profile = { 0 }, exif = { 0 }, xmp = { 0 };
+    const uint8_t *codes = NULL; /* primaries and transfer, by H.273 */
     unsigned frames = 0;
     for (img_png_chunk c; img_png_next_chunk(&rest, &c);) {
         if (IMG_HAS(c.type, 0, "fcTL"))
             frames++;
         else if (IMG_HAS(c.type, 0, "iCCP") && !profile.size && img_png_is_intact(&c))
             profile = c.data;
+        else if (IMG_HAS(c.type, 0, "cICP") && c.data.size == 4 && img_png_is_intact(&c))
+            codes = c.data.data;
         else if (IMG_HAS(c.type, 0, "eXIf") && !exif.size && img_png_is_intact(&c))
             exif = c.data;
         else if (IMG_HAS(c.type, 0, "iTXt") && IMG_HAS(c.data, 0, "XML:com.adobe.xmp\0") &&
@@ -271,7 +277,11 @@ img_status img_png_probe(img_probe *probe, img_error *error)
     probe->frames = IMG_MAX(frames, 1);
     if (xmp.size && read_xmp(xmp, probe, error))
         return error->status;
-    return profile.size ? read_profile(profile, &probe->icc, error) : IMG_OK;
+    if (profile.size && read_profile(profile, &probe->icc, error))
+        return error->status;
+    if (probe->icc.size || !codes)
+        return IMG_OK;
+    return img_heif_profile(&probe->icc, codes[0], codes[1], probe->model, error);
 }
 
 img_status img_png_decode_by_rows(const img_probe *probe, const img_image *out, img_error *error)
