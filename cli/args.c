@@ -1,11 +1,15 @@
 #include "cli/args.h"
 
+#include <ctype.h>
 #include <float.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/imaginary.h"
+#include "cli/message.h"
 #include "imaging/options/values.h"
 
 void cli_guess_offer(cli_guess *guess, const char *known)
@@ -110,6 +114,52 @@ static img_status parse_environment(cli_args *args, img_error *error)
             return error->status;
     }
     return IMG_OK;
+}
+
+void cli_warn(const cli_values *values, const char *format, ...)
+{
+    char text[256];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    cli_logger logger = { CE_LOG_WARNING, values->log_format == SRV_LOG_JSON };
+    cli_log(&logger, CE_LOG_WARNING, text);
+}
+
+/* The setting that "SIGNING_KEY=..." names or nearly names, or NULL. */
+static const cli_flag *nearest_setting(const char *assignment)
+{
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(assignment, "="), assignment);
+    for (char *c = name; *c; c++)
+        *c = *c == '_' ? '-' : (char)tolower((unsigned char)*c);
+
+    cli_guess guess = { .typed = name };
+    const cli_flag *flag, *nearest = NULL;
+    for (size_t i = 0; (flag = cli_flag_at(i)); i++) {
+        if (flag->setting)
+            cli_guess_offer(&guess, flag->name);
+        if (flag->setting && guess.nearest == flag->name)
+            nearest = flag;
+    }
+    return nearest;
+}
+
+void cli_warn_of_misspelt_variables(const cli_values *values)
+{
+    static const char prefix[] = "IMGCL_";
+    for (char *const *entry = environ; *entry; entry++) {
+        const bool ours = strncmp(*entry, prefix, strlen(prefix)) == 0;
+        const cli_flag *meant = ours ? nearest_setting(*entry + strlen(prefix)) : NULL;
+        if (!meant)
+            continue;
+        const cli_variable right = cli_flag_variable(meant);
+        const size_t length = strcspn(*entry, "=");
+        if (length != strlen(right.text) || strncmp(*entry, right.text, length) != 0)
+            cli_warn(values, "%.*s has no effect; did you mean %s?", (int)length, *entry,
+                     right.text);
+    }
 }
 
 img_status cli_args_parse(cli_args *args, unsigned command, char *const *words, img_error *error)

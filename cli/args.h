@@ -17,6 +17,12 @@ typedef struct {
 img_status cli_args_parse(cli_args *, unsigned command, char *const *words, img_error *);
 void cli_args_clear(cli_args *);
 
+/* A warning about the settings, in their log format. */
+void cli_warn(const cli_values *, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* A slip such as IMGCL_SIGNING_KEY would otherwise leave a server unguarded without a word. */
+void cli_warn_of_misspelt_variables(const cli_values *);
+
 /* Finds what a user meant: set `typed`, then offer it every known name. */
 typedef struct {
     const char *typed;

@@ -1,23 +1,10 @@
 #include "cli/dialect.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
+#include "cli/args.h"
 #include "cli/imaginary.h"
 #include "cli/imgproxy.h"
-#include "cli/message.h"
-
-void cli_dialect_warn(const cli_values *values, const char *format, ...)
-{
-    char text[256];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(text, sizeof text, format, args);
-    va_end(args);
-    cli_logger logger = { CE_LOG_WARNING, values->log_format == SRV_LOG_JSON };
-    cli_log(&logger, CE_LOG_WARNING, text);
-}
 
 /* Whoever changed the container but forgot `api` has a server that none of these guards. */
 static img_status open_none(cli_dialect *dialect, cli_values *values, img_error *error)
@@ -29,8 +16,7 @@ static img_status open_none(cli_dialect *dialect, cli_values *values, img_error 
     for (size_t i = 0; i < IMG_COUNT(guards); i++) {
         const char *text = getenv(guards[i][0]);
         if (text && *text)
-            cli_dialect_warn(values, "%s guards nothing without IMGCL_API=%s", guards[i][0],
-                             guards[i][1]);
+            cli_warn(values, "%s guards nothing without IMGCL_API=%s", guards[i][0], guards[i][1]);
     }
     return IMG_OK;
 }

@@ -16,8 +16,4 @@ typedef struct {
 img_status cli_dialect_open(cli_dialect *, cli_values *values, img_error *);
 void cli_dialect_close(cli_dialect *);
 
-/* For the time before there is a logger. */
-void cli_dialect_warn(const cli_values *, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-
 #endif

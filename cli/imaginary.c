@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "cli/args.h"
 #include "cli/files.h"
 #include "cli/runtime.h"
 #include "cli/sources.h"
@@ -178,11 +179,10 @@ static void warn_of_flags(const cli_values *values)
         if (!values->imaginary[id])
             continue;
         if (flags[id].ignored)
-            cli_dialect_warn(values, "-%s is ignored: %s", flags[id].name, flags[id].ignored);
+            cli_warn(values, "-%s is ignored: %s", flags[id].name, flags[id].ignored);
         if ((id == URL_SIGNATURE || id == DISABLE_ENDPOINTS) && !values->token)
-            cli_dialect_warn(values,
-                             "-%s does not guard the routes under /v1/; set IMGCL_TOKEN for those",
-                             flags[id].name);
+            cli_warn(values, "-%s does not guard the routes under /v1/; set IMGCL_TOKEN for those",
+                     flags[id].name);
     }
 }
 

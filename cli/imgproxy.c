@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/args.h"
 #include "server/imgproxy/imgproxy.h"
 
 /* Gives one of imgcl's settings a value, as its flag would, unless it has one or the text is NULL.
@@ -23,12 +24,12 @@ static void warn_of_settings(const srv_imgproxy_settings *settings, const cli_va
 {
     for (size_t i = 0; i < settings->ignored_count; i++) {
         const char *entry = settings->ignored[i];
-        cli_dialect_warn(values, "%.*s has no effect in imgcl",
-                         (int)IMG_MIN(strcspn(entry, "="), 100), entry);
+        cli_warn(values, "%.*s has no effect in imgcl", (int)IMG_MIN(strcspn(entry, "="), 100),
+                 entry);
     }
     if (!values->token)
-        cli_dialect_warn(values, "the routes under /v1/ take uploads from anyone, whatever "
-                                 "IMGPROXY_KEY says; set IMGCL_TOKEN to guard them");
+        cli_warn(values, "the routes under /v1/ take uploads from anyone, whatever "
+                         "IMGPROXY_KEY says; set IMGCL_TOKEN to guard them");
 }
 
 /* imgproxy's queue is of the requests beyond those at work, and imgcl's is of all. */

@@ -46,6 +46,7 @@ cli_status cli_serve(const cli_args *given, cli_process *process)
     srv_server *server = NULL;
     img_error error;
     img_status status = cli_dialect_open(&dialect, &args->values, &error);
+    cli_warn_of_misspelt_variables(&args->values);
     if (status || (status = cli_sources_read(&args->values, &sources, &error)) ||
         (status = cli_assets_load(&assets, &args->values, &error)) ||
         (status = cli_runtime_start(&runtime, args, &error)))

@@ -219,7 +219,7 @@ const img_option img_option_table[] = {
             "Size of a GIF's palette, 256 by default; gives a PNG a palette"),
       FIELD(whole, encoding.colors), RANGE(2, 256), .scope = IMG_OF_OUTPUT, .alias = "colours",
       USUAL(2, 256) },
-    { ABOUT("effort", "a whole number from 0 to 9", "More takes longer, and gives a smaller file"),
+    { ABOUT("effort", "4, or a whole number from 0 to 9", "More takes longer, and gives a smaller file"),
       FIELD(whole, encoding.effort), RANGE(0, 9), .scope = IMG_OF_OUTPUT, USUAL(0, 9) },
     { ABOUT("max-bytes", "0 for no limit, or a size such as 50000, 200K or 1.5M",
             "Lower the quality until the file fits"),

@@ -30,7 +30,7 @@ static void write_http(FILE *out, srv_service *service)
     srv_tally_write(service->tally, out);
     single(out, "http_connections", "Open connections.", stats.connections);
     single(out, "http_requests_open", "Requests being read, worked on or answered.", stats.open);
-    single(out, "http_requests_queued", "Those that wait for memory or work.", stats.suspended);
+    single(out, "http_requests_queued", "Those that wait or are being worked on.", stats.suspended);
     single(out, "http_queue_limit", "The queue setting.", service->params.queue);
     if (service->access_log)
         single(out, "log_lines_dropped_total",

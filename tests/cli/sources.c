@@ -43,6 +43,17 @@ static void a_bad_setting_stops_the_start(void **state)
         run(*state, 2, cases[i][0], cases[i][1]);
 }
 
+static void a_misspelt_variable_is_named_without_its_value(void **state)
+{
+    sandbox *box = *state;
+    run(box, 2, "IMGCL_SIGNING_KEY has no effect; did you mean IMGCL_SIGNING_KEYS?",
+        "IMGCL_SIGNING_KEY=hush IMGCL_token=hush IMGCL_MAX_AGE=5 IMGCL_TEST_IMAGES=x "
+        "imgcl serve --source-root absent");
+    assert_contains(box->err, "IMGCL_token has no effect; did you mean IMGCL_TOKEN?");
+    assert_true(!strstr(box->err, "hush") && !strstr(box->err, "MAX_AGE") &&
+                !strstr(box->err, "TEST_IMAGES"));
+}
+
 /* The large picture needs less than the memory, but more than the cache leaves. */
 static void the_cache_comes_out_of_the_memory(void **state)
 {
@@ -68,6 +79,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_settings_become_a_policy),
         sandboxed(a_bad_setting_stops_the_start),
+        sandboxed(a_misspelt_variable_is_named_without_its_value),
         sandboxed(the_cache_comes_out_of_the_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
