@@ -87,7 +87,7 @@ img_status cli_runtime_start(cli_runtime *runtime, const cli_args *args, img_err
                                            .throughput_only = !serving,
                                            .font = values->font,
                                            .results_drain = serving,
-                                           .quick_start = runtime->one_image,
+                                           .quick_start = args->command == CLI_CONVERT,
                                            .log = cli_log,
                                            .log_user = &runtime->logger };
     return img_pipeline_create(&runtime->pipeline, &pipeline, error);

@@ -10,7 +10,6 @@
 typedef struct {
     ce_trace_fn *trace;
     void *trace_user;
-    bool one_image; /* is all that the command will process */
 
     cli_logger logger;
     ce_timeline *timeline; /* for --trace */

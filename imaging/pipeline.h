@@ -32,7 +32,7 @@ typedef struct {
      * wait for its memory. If not, a request that only results keep out goes over the limit. */
     bool results_drain;
 
-    /* For a pipeline that will see an image or two, and is not warmed up. Requests are decoded
+    /* For a pipeline whose start counts, and which is not warmed up. Requests are decoded
      * while the basic kernels load, and the others are built if they are needed. So it is requests
      * that fail if a build does. */
     bool quick_start;
@@ -48,8 +48,8 @@ void img_pipeline_destroy(img_pipeline **); /* waits for open requests */
  * that fails is switched off, unless it is the last. */
 img_status img_pipeline_warm_up(img_pipeline *, img_error *);
 
-/* How many requests to keep open to keep the machine busy. */
-unsigned img_pipeline_depth(const img_pipeline *);
+/* How many requests to keep open, to be done soonest with `total` of them. */
+unsigned img_pipeline_depth(const img_pipeline *, size_t total);
 
 /* Its `memory`, for other work that must fit in the same amount. */
 img_budget *img_pipeline_budget(img_pipeline *);

@@ -35,8 +35,8 @@ static img_status measure(const cli_args *args, const cli_runtime *runtime, cons
         .files = files,
         .names = args->operands,
         .count = args->operand_count,
-        .concurrency =
-            values->concurrency ? values->concurrency : img_pipeline_depth(runtime->pipeline),
+        .concurrency = values->concurrency ? values->concurrency
+                                           : img_pipeline_depth(runtime->pipeline, SIZE_MAX),
         .seconds = values->seconds > 0 ? values->seconds : DEFAULT_SECONDS,
         .trace = trace,
     };

@@ -284,7 +284,7 @@ img_status cli_batch_run(const cli_batch_params *params, cli_progress *progress,
     const size_t each = IMG_MIN(count, IMG_MIN(IMG_MAX(cpus, MIN_THREADS), MAX_THREADS));
     batch_state batch = { .params = *params,
                           /* Those being read come on top of what the pipeline needs. */
-                          .depth = img_pipeline_depth(params->pipeline) + each / 2,
+                          .depth = img_pipeline_depth(params->pipeline, count) + each / 2,
                           .ring = calloc(IMG_MIN(count + 1, RING), sizeof(batch_task)),
                           .lock = PTHREAD_MUTEX_INITIALIZER,
                           .room = PTHREAD_COND_INITIALIZER,

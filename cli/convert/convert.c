@@ -60,7 +60,7 @@ static img_status run_batch(const cli_args *args, cli_process *process, cli_inpu
     cli_store *store = cli_store_create(inputs, process);
     if (!store)
         return img_fail_no_memory(error);
-    cli_runtime runtime = { .one_image = inputs->count == 1 };
+    cli_runtime runtime = { 0 };
     cli_batch_report *report = NULL;
     img_status status = cli_runtime_start(&runtime, args, error);
     if (!status && args->values.report)

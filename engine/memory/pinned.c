@@ -105,14 +105,15 @@ static void *take_from_slabs(ce_pinned *pool, size_t size)
     return part;
 }
 
-/* 0 if there is no room for one. */
+/* 0 if there is no room for one. The pool grows slowly, since NVIDIA's driver takes over half a
+ * millisecond to pin a megabyte, and does nothing else meanwhile. */
 static size_t next_slab_size(ce_context *device, size_t needed)
 {
     const ce_pinned *pool = &device->pinned;
     const size_t limit = device->engine->params.host_memory;
     const size_t room = CE_MIN(pool->limit - pool->size, device->info.max_allocation);
     const size_t large = limit ? CE_MIN(limit / SLABS_IN_LIMIT, LARGE_SLAB) : LARGE_SLAB;
-    const size_t usual = CE_MIN(2 * pool->size + device->growth_step, large);
+    const size_t usual = CE_MIN(pool->size / 4 + device->growth_step, large);
     const size_t size = CE_MAX(needed, CE_MIN(usual, room));
     return needed <= room && ce_pools_make_room(device->engine, size) ? size : 0;
 }

@@ -9,6 +9,9 @@
 /* Enough for a full batch on every lane of a GPU, and as many again being packed. */
 enum { DEPTH_A_CODER = 128 };
 
+/* Pinning a GPU's memory for one more open request takes about as long as doing this many. */
+enum { REQUESTS_A_DEPTH = 32 };
+
 const char *img_route_name(img_route route)
 {
     static const char *const names[IMG_ROUTE_COUNT] = { "auto", "device", "host", "library" };
@@ -195,15 +198,16 @@ void img_pipeline_destroy(img_pipeline **handle)
     *handle = NULL;
 }
 
-unsigned img_pipeline_depth(const img_pipeline *pipeline)
+unsigned img_pipeline_depth(const img_pipeline *pipeline, size_t total)
 {
     const ce_engine *engine = pipeline->params.engine;
-    unsigned depth = 2 * ce_worker_count(engine);
-    for (unsigned i = 0; i < ce_device_count(engine); i++) {
-        if (pipeline->coders & CE_ON(i) && ce_device(engine, i)->type != CE_CPU)
-            depth += DEPTH_A_CODER;
-    }
-    return IMG_MIN(depth, pipeline->params.queue);
+    const size_t workers = ce_worker_count(engine);
+    size_t gpus = 0;
+    for (unsigned i = 0; i < ce_device_count(engine); i++)
+        gpus += pipeline->coders & CE_ON(i) && ce_device(engine, i)->type != CE_CPU;
+    const size_t full = 2 * workers + gpus * DEPTH_A_CODER;
+    const size_t worthwhile = gpus ? IMG_MAX(total / REQUESTS_A_DEPTH, workers) : full;
+    return (unsigned)IMG_MIN(IMG_MIN(full, worthwhile), pipeline->params.queue);
 }
 
 img_budget *img_pipeline_budget(img_pipeline *pipeline)
