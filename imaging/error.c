@@ -33,6 +33,12 @@ img_status img_fail_cancelled(img_error *error)
     return img_fail(error, IMG_CANCELLED, "the request was cancelled");
 }
 
+img_status img_fail_busy(img_error *error, unsigned queue)
+{
+    return img_fail(error, IMG_BUSY,
+                    "the queue is full at %u requests; try again shortly, or raise queue", queue);
+}
+
 img_status img_fail_engine(img_error *error, const ce_error *cause)
 {
     if (cause->status == CE_CANCELLED)

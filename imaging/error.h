@@ -35,6 +35,7 @@ img_status img_fail_option(img_error *, const char *option, const char *format, 
     __attribute__((format(printf, 3, 4)));
 img_status img_fail_no_memory(img_error *);
 img_status img_fail_cancelled(img_error *);
+img_status img_fail_busy(img_error *, unsigned queue);
 img_status img_fail_engine(img_error *, const ce_error *);
 
 /* Puts "CULPRIT: " before an error's text, unless that is empty, and returns its status. */

@@ -179,16 +179,15 @@ static void prepare(exchange *self)
 {
     srv_request *request = &self->request;
     const unsigned queue = request->service->params.queue;
-    if (self->load.draining)
+    if (self->load.draining) {
         srv_request_refuse(request, srv_problem_draining());
-    else if (self->load.suspended >= queue)
-        srv_request_refuse(request,
-                           srv_problem_make(MHD_HTTP_SERVICE_UNAVAILABLE, img_status_code(IMG_BUSY),
-                                            "the queue is full at %u requests; try again shortly, "
-                                            "or raise queue",
-                                            queue));
-    else
+    } else if (self->load.suspended >= queue) {
+        img_error error;
+        img_fail_busy(&error, queue);
+        srv_request_refuse(request, srv_problem_of(&error));
+    } else {
         request->route->prepare(request);
+    }
 }
 
 static enum MHD_Result begin(exchange *self, const char *method, const char *path,

@@ -268,9 +268,7 @@ static img_status submit(img_pipeline *pipeline, const img_request *request, ce_
     pipeline->stats.open += !full;
     pthread_mutex_unlock(&pipeline->lock);
     if (full)
-        return img_fail(error, IMG_BUSY,
-                        "the queue is full at %u requests; try again shortly, or raise queue",
-                        pipeline->params.queue);
+        return img_fail_busy(error, pipeline->params.queue);
 
     const img_status status = img_recipe_needs_resolver(request->recipe)
                                   ? img_resolver_start(pipeline, request, error)
