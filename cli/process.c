@@ -110,6 +110,14 @@ static void configure_pocl(void)
     }
 }
 
+/* With one hardware queue for kernels, where it would make eight, NVIDIA's driver opens and closes
+ * sooner and does more. But a short band then waits for a long one, which a server must avoid. */
+static void configure_nvidia(const cli_args *args)
+{
+    if (args->command & (CLI_CONVERT | CLI_BENCH))
+        setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", false);
+}
+
 img_status cli_process_create(cli_process **out, cli_args *args, img_error *error)
 {
     cli_process *process = malloc(sizeof *process);
@@ -121,6 +129,7 @@ img_status cli_process_create(cli_process **out, cli_args *args, img_error *erro
     block_signals(&process->awaited);
     if (args->command == CLI_INFO ? args->values.with != NULL : args->command & CLI_RUNS_ENGINE) {
         configure_pocl();
+        configure_nvidia(args);
         if (cli_cache_open(&process->cache, args->values.cache_dir, error))
             goto fail;
         args->values.cache_dir = *process->cache.path ? process->cache.path : NULL;
