@@ -10,7 +10,16 @@
 #define LARGEST_BAND (2048 * CE_MIB)
 #define LARGEST_GROWTH_STEP (32 * CE_MIB)
 
-enum { GPU_LANES = 4, CPU_LANES = 2, MAX_LANES = 64, GROWTH_STEPS = 4096 };
+enum { GPU_LANES = 4, CPU_LANES = 2, MOST_CPU_LANES = 8, MAX_LANES = 64, GROWTH_STEPS = 4096 };
+
+/* A kernel ends with its slowest thread, which the workers may have pushed off its core. More lanes
+ * keep the other cores busy meanwhile, but would each get less of a limit. */
+static unsigned cpu_lanes(const ce_engine_params *params, unsigned units)
+{
+    if (params->memory_limit || units < 2 * CPU_LANES)
+        return CE_MIN(CE_MAX(units, 1), CPU_LANES);
+    return CE_MIN(units / 2, MOST_CPU_LANES);
+}
 
 static unsigned lanes_for(const ce_engine_params *params, const ce_device_info *info)
 {
@@ -18,7 +27,7 @@ static unsigned lanes_for(const ce_engine_params *params, const ce_device_info *
         return 1;
     if (params->lanes)
         return CE_MIN(params->lanes, MAX_LANES);
-    return info->type != CE_CPU ? GPU_LANES : info->units > 1 ? CPU_LANES : 1;
+    return info->type == CE_CPU ? cpu_lanes(params, info->units) : GPU_LANES;
 }
 
 /* The lanes get up to three quarters of the limit, and buffers kept on the device get the rest. */
