@@ -7,7 +7,7 @@ include(CMakePackageConfigHelpers)
 add_library(ce_shared SHARED $<TARGET_OBJECTS:ce>)
 add_library(ce::ce ALIAS ce_shared)
 target_link_libraries(ce_shared PRIVATE ce)
-# Before 1.0, a minor version may change the interface.
+# Before 1.0, a minor version may change the binary interface.
 set_target_properties(ce_shared PROPERTIES OUTPUT_NAME ce EXPORT_NAME ce VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_include_directories(ce_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
@@ -27,7 +27,7 @@ endforeach()
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/ce)
 install(TARGETS ce_shared EXPORT ce)
 install(EXPORT ce NAMESPACE ce:: FILE ce-config.cmake DESTINATION ${package})
-write_basic_package_version_file(ce-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(ce-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/ce-config-version.cmake DESTINATION ${package})
 
 # Relative to the file, so that `cmake --install --prefix` may choose another place.

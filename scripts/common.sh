@@ -82,13 +82,14 @@ configure() {
   if pkg-config --atleast-version 1.16 libheif; then
     need libheif-plugin-libde265
   fi
-  cmake -S "$root" -B "$root/$1" --log-level=WARNING "${@:2}" >/dev/null
+  cmake -S "$root" -B "$root/$1" --log-level=WARNING -DCMAKE_TARGET_MESSAGES=OFF "${@:2}" \
+    >/dev/null
 }
 
 # configure_tests SANITIZERS [CMAKE_OPTION...] sets `folder`. The address sanitizer's build is clang's,
 # and so has the fuzzers too. Each of make's messages would cost a process.
 configure_tests() {
-  local options=(-DIMGCL_TESTS=ON -DIMGCL_SANITIZE="$1" -DCMAKE_{RULE,TARGET}_MESSAGES=OFF "${@:2}")
+  local options=(-DIMGCL_TESTS=ON -DIMGCL_SANITIZE="$1" -DCMAKE_RULE_MESSAGES=OFF "${@:2}")
   need libcmocka-dev libgif-dev
   if [[ $1 == *address* ]]; then
     need clang libclang-rt-dev
