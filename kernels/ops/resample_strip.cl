@@ -139,17 +139,16 @@ INLINE void fetch_samples(global uchar *arena, const resample_task *task, uint t
     }
 }
 
-INLINE int16 filter_samples(const int16 *ring, uint mask, uint first, global const short *weights,
-                            uint taps)
+INLINE int16 filter_samples(const int16 *columns, global const short *weights, uint taps)
 {
     int16 sum = 128 << (RESAMPLE_WEIGHT_BITS + RESAMPLE_SAMPLE_BITS);
-    ulong t = 0;
+    global const weight_pair *pair = (global const weight_pair *)(weights + taps % 2);
+    if (taps % 2)
+        sum += weigh_pairs(*columns, *weights << 16);
+    columns += taps % 2;
 #pragma nounroll
-    for (; t + 1 < taps; t += 2)
-        sum += weigh_pairs(ring[(first + t + 1) & mask],
-                           ((global const weight_pair *)(weights + t))->both);
-    if (t < taps)
-        sum += weigh_pairs(ring[(first + t) & mask], weights[t] << 16);
+    for (; pair < (global const weight_pair *)(weights + taps); pair++, columns += 2)
+        sum += weigh_pairs(columns[1], pair->both);
     return sum;
 }
 
@@ -187,12 +186,11 @@ INLINE void fetch_products(global uchar *arena, const resample_task *task, uint 
     rows_to_columns(alpha_columns, RESAMPLE_STRIP_FETCH);
 }
 
-INLINE int16 filter_columns(const int16 *ring, uint mask, uint first, global const short *weights,
-                            uint taps)
+INLINE int16 filter_columns(const int16 *columns, global const short *weights, uint taps)
 {
     int16 sum = 0;
     for (uint t = 0; t < taps; t++)
-        sum += weights[t] * ring[(first + t) & mask];
+        sum += weights[t] * columns[t];
     return sum;
 }
 
@@ -226,36 +224,55 @@ static void store_tile(global uchar *arena, const resample_task *task, uint left
     }
 }
 
+/* The ring's first columns stand again after its end, so that no result's taps wrap. */
+INLINE void repeat_start(int16 *ring, uint mask, uint left, uint taps)
+{
+    for (uint i = left & mask; i < min((left & mask) + RESAMPLE_STRIP_FETCH, taps); i++)
+        ring[mask + 1 + i] = ring[i];
+}
+
+INLINE void fetch(global uchar *arena, const resample_task *task, uint top, uint left, int16 *ring,
+                  int16 *alpha_ring, uint mask, bool premultiply)
+{
+    if (premultiply) {
+        fetch_products(arena, task, top, left, ring + (left & mask), alpha_ring + (left & mask));
+        repeat_start(alpha_ring, mask, left, task->x.taps);
+    } else {
+        fetch_samples(arena, task, top, left, ring, mask);
+    }
+    repeat_start(ring, mask, left, task->x.taps);
+}
+
 INLINE void resample_rows(global uchar *arena, const resample_task *task, uint top, int16 *ring,
                           int16 *alpha_ring, bool premultiply)
 {
     const uint taps = task->x.taps;
     const uint mask = UINT_MAX >> clz(taps + RESAMPLE_STRIP_FETCH - 1);
+    global const int *firsts = AT(int, task->x.first);
+    global const short *weights = AT(short, task->x.weights);
     uint fetched = 0;
     uchar16 tile[16];
 
-    for (uint x = 0; x < task->x.count; x++) {
-        const uint first = AT(int, task->x.first)[x] - task->x.origin;
-        fetched = max(fetched, first & -RESAMPLE_STRIP_FETCH);
-        for (; fetched < first + taps; fetched += RESAMPLE_STRIP_FETCH) {
-            if (premultiply)
-                fetch_products(arena, task, top, fetched, ring + (fetched & mask),
-                               alpha_ring + (fetched & mask));
-            else
-                fetch_samples(arena, task, top, fetched, ring, mask);
+    for (uint left = 0; left < task->x.count; left += 16) {
+        const uchar16 *end = tile + min(task->x.count - left, 16u);
+#pragma nounroll
+        for (uchar16 *result = tile; result < end; result++, weights += taps) {
+            const uint first = *firsts++ - task->x.origin;
+            while (__builtin_expect(fetched < first + taps, 0)) {
+                fetched = max(fetched, first & -RESAMPLE_STRIP_FETCH);
+                fetch(arena, task, top, fetched, ring, alpha_ring, mask, premultiply);
+                fetched += RESAMPLE_STRIP_FETCH;
+            }
+            if (premultiply) {
+                const int16 sum = filter_columns(ring + (first & mask), weights, taps);
+                const int16 alpha = filter_columns(alpha_ring + (first & mask), weights, taps);
+                *result = convert_uchar16(UNPREMULTIPLY(sum, alpha));
+            } else {
+                const int16 sum = filter_samples(ring + (first & mask), weights, taps);
+                *result = convert_uchar16(SAMPLE_OF(sum));
+            }
         }
-
-        global const short *weights = AT(short, task->x.weights) + (ulong)x * taps;
-        if (premultiply) {
-            const int16 sum = filter_columns(ring, mask, first, weights, taps);
-            const int16 alpha = filter_columns(alpha_ring, mask, first, weights, taps);
-            tile[x % 16] = convert_uchar16(UNPREMULTIPLY(sum, alpha));
-        } else {
-            const int16 sum = filter_samples(ring, mask, first, weights, taps);
-            tile[x % 16] = convert_uchar16(SAMPLE_OF(sum));
-        }
-        if (x % 16 == 15 || x == task->x.count - 1)
-            store_tile(arena, task, x & -16, top, tile);
+        store_tile(arena, task, left, top, tile);
     }
 }
 
@@ -263,7 +280,7 @@ TASK_KERNEL(resample_strip, 1)
 {
     FIND_TASK(const resample_task);
     const resample_task own = *task;
-    int16 ring[RESAMPLE_STRIP_RING], alpha_ring[RESAMPLE_STRIP_RING];
+    int16 ring[2 * RESAMPLE_STRIP_RING], alpha_ring[2 * RESAMPLE_STRIP_RING];
     if (own.premultiply)
         resample_rows(arena, &own, group * RESAMPLE_STRIP_ROWS, ring, alpha_ring, true);
     else
