@@ -18,6 +18,7 @@ typedef struct {
     uint32_t wanted;
     uint16_t extra, format, compression;
     bool profiled;
+    const char *software;
 } sample;
 
 typedef struct {
@@ -69,6 +70,8 @@ static void write_fields(TIFF *tiff, const sample *s, storage how)
         TIFFSetField(tiff, TIFFTAG_TILEWIDTH, TILE);
     if (s->extra)
         TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, &s->extra);
+    if (s->software)
+        TIFFSetField(tiff, TIFFTAG_SOFTWARE, s->software);
     if (s->profiled)
         TIFFSetField(tiff, TIFFTAG_ICCPROFILE, 256, (uint8_t[256]){ 0 });
     if (s->photometric == PHOTOMETRIC_PALETTE)
@@ -156,7 +159,6 @@ static void every_kind_is_read_however_it_is_stored(void **state)
           .format = REAL },
         { PHOTOMETRIC_RGB, 4, 8, { 10, 20, 30, 40 }, .wanted = 0x0A141E28 }, /* as from OpenCV */
         { PHOTOMETRIC_RGB, 3, 24, { 0x1000FF, 0x8080FF, 0xFFFF00 }, .wanted = 0x1080FFFF },
-        { PHOTOMETRIC_RGB, 3, 24, { 0x3E0000, 0x3D8000, 0xBF0000 }, 0xBCA500FF, .format = REAL },
         { PHOTOMETRIC_RGB,
           4,
           16,
@@ -198,13 +200,35 @@ static void every_kind_is_read_however_it_is_stored(void **state)
     }
 }
 
-static void a_saved_selection_is_not_alpha(void **state)
+static void an_unspecified_channel_is_alpha_only_from_graphicsmagick(void **state)
 {
     (void)state;
-    const sample s = { PHOTOMETRIC_RGB, 4, 8, { 10, 20, 30, 40 }, .extra = EXTRASAMPLE_UNASSALPHA };
+    static const char magick[] = "GraphicsMagick 1.3.40", photoshop[] = "Adobe Photoshop 25.0";
+    static const sample samples[] = {
+        { PHOTOMETRIC_RGB, 4, 8, { 10, 20, 30, 40 }, .wanted = 0x0A141EFF },
+        { PHOTOMETRIC_RGB, 4, 8, { 10, 20, 30, 40 }, 0x0A141EFF, .software = photoshop },
+        { PHOTOMETRIC_RGB, 4, 8, { 10, 20, 30, 40 }, 0x0A141E28, .software = magick },
+        { PHOTOMETRIC_MINISBLACK, 2, 8, { 10, 40 }, 0x0A0A0A28, .software = magick },
+        { PHOTOMETRIC_PALETTE, 2, 8, { 2, 40 }, 0xFF800028, .software = magick },
+    };
+    for (size_t i = 0; i < IMG_COUNT(samples); i++) {
+        sample s = samples[i];
+        s.extra = EXTRASAMPLE_UNASSALPHA;
+        const img_bytes file = write_file(&s, (storage){ 0 });
+        entry_of(file, TIFFTAG_EXTRASAMPLES)[VALUE_AT] = EXTRASAMPLE_UNSPECIFIED;
+        assert_int_equal(first_pixel(file, 0), s.wanted);
+        free(file.data);
+    }
+}
+
+static void floats_of_24_bits_are_refused(void **state)
+{
+    (void)state;
+    const sample s = { PHOTOMETRIC_RGB, 3, 24, { 0x282828 }, .format = SAMPLEFORMAT_IEEEFP };
     const img_bytes file = write_file(&s, (storage){ 0 });
-    entry_of(file, TIFFTAG_EXTRASAMPLES)[VALUE_AT] = EXTRASAMPLE_UNSPECIFIED;
-    assert_int_equal(first_pixel(file, 0), 0x0A141EFF);
+    img_error error;
+    assert_int_equal(img_probe_read(&(img_probe){ 0 }, test_span(file), &error), IMG_UNSUPPORTED);
+    assert_non_null(strstr(error.text, "24-bit floats"));
     free(file.data);
 }
 
@@ -316,7 +340,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_is_read_however_it_is_stored),
-        cmocka_unit_test(a_saved_selection_is_not_alpha),
+        cmocka_unit_test(an_unspecified_channel_is_alpha_only_from_graphicsmagick),
+        cmocka_unit_test(floats_of_24_bits_are_refused),
         cmocka_unit_test(a_fax_is_black_on_white_unless_it_says),
         cmocka_unit_test(rows_that_a_fax_leaves_out_are_white),
         cmocka_unit_test(damage_that_a_codec_passes_over_is_refused),

@@ -163,6 +163,17 @@ static bool is_fax(const reader *in)
            in->compression == COMPRESSION_CCITTFAX3 || in->compression == COMPRESSION_CCITTFAX4;
 }
 
+/* OpenCV and netpbm leave ExtraSamples out. GraphicsMagick says "unspecified", by which others mean
+ * such things as infrared or a saved selection. */
+static bool has_unmarked_alpha(const reader *in)
+{
+    const char *software = "";
+    TIFFGetField(in->tiff, TIFFTAG_SOFTWARE, &software);
+    return in->colors && in->channels == in->colors + 1 &&
+           (in->unlisted_channels ? in->photometric == PHOTOMETRIC_RGB
+                                  : strstr(software, "GraphicsMagick") != NULL);
+}
+
 /* Leaves `colors` at 0 for a space that we do not convert ourselves. */
 static void read_colors(reader *in)
 {
@@ -184,7 +195,6 @@ static void read_colors(reader *in)
     default: break;
     }
 
-    /* Other extra channels are such things as Photoshop's saved selections. */
     uint16_t count = 0, *kinds = NULL;
     TIFFGetField(in->tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds);
     for (unsigned i = 0; in->colors && !in->alpha && i < count; i++) {
@@ -193,16 +203,15 @@ static void read_colors(reader *in)
             in->premultiplied = kinds[i] == EXTRASAMPLE_ASSOCALPHA;
         }
     }
-    /* OpenCV, among others, writes RGBA without saying what the fourth channel is. */
-    if (in->unlisted_channels && in->photometric == PHOTOMETRIC_RGB && in->channels == 4)
-        in->alpha = 3;
+    if (has_unmarked_alpha(in))
+        in->alpha = in->colors;
 }
 
 static bool samples_are_known(const reader *in, unsigned format)
 {
     const unsigned bits = in->samples.bits;
     if (format == SAMPLEFORMAT_IEEEFP)
-        return !is_lab(in) && (bits == 16 || bits == 24 || bits == 32 || bits == 64);
+        return !is_lab(in) && (bits == 16 || bits == 32 || bits == 64);
     return format <= SAMPLEFORMAT_VOID && ((bits >= 1 && bits <= 16) || bits == 24 || bits == 32);
 }
 
@@ -224,6 +233,10 @@ static img_status read_kind(reader *in, img_error *error)
         return img_fail(error, IMG_UNSUPPORTED,
                         "TIFF compression %u is not read: save it with LZW or ZIP",
                         in->compression);
+    /* ImageMagick 6 stores integers under this label, and nothing tells its files from others. */
+    if (format == SAMPLEFORMAT_IEEEFP && in->samples.bits == 24)
+        return img_fail(error, IMG_UNSUPPORTED,
+                        "a TIFF of 24-bit floats is not read: save it with 16 or 32 bits");
     /* A camera's raw file starts with a small preview, which must not pass for the photo. */
     uint32_t role = 0;
     if (TIFFGetField(in->tiff, TIFFTAG_SUBFILETYPE, &role) && role & FILETYPE_REDUCEDIMAGE &&

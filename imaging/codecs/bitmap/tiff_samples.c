@@ -24,23 +24,21 @@ uint32_t img_tiff_integer(const uint8_t *row, size_t index, unsigned bits)
     return img_packed_sample(row, index, bits);
 }
 
-/* Laid out as IEEE's. What is negative counts as 0. */
-static float short_float(uint32_t word, int exponent_bits, int fraction_bits)
+/* What is negative counts as 0. */
+static float half_float(uint32_t word)
 {
-    if (word >> (exponent_bits + fraction_bits))
+    enum { SIGN = 1 << 15, FRACTION_BITS = 10, ONE = 1 << FRACTION_BITS, BIAS = 15 };
+    if (word & SIGN)
         return 0;
-    const int exponent = (int)(word >> fraction_bits), bias = (1 << (exponent_bits - 1)) - 1;
-    const uint32_t one = 1u << fraction_bits;
-    return ldexpf((float)(word % one + (exponent ? one : 0)),
-                  IMG_MAX(exponent, 1) - bias - fraction_bits);
+    const int exponent = (int)(word >> FRACTION_BITS);
+    return ldexpf((float)(word % ONE + (exponent ? ONE : 0)),
+                  IMG_MAX(exponent, 1) - BIAS - FRACTION_BITS);
 }
 
 static float real(const uint8_t *row, size_t index, unsigned bits)
 {
     if (bits == 16)
-        return short_float(img_tiff_integer(row, index, 16), 5, 10);
-    if (bits == 24)
-        return short_float(img_tiff_integer(row, index, 24), 7, 16);
+        return half_float(img_tiff_integer(row, index, 16));
     if (bits == 32) {
         float value;
         memcpy(&value, row + 4 * index, sizeof value);
