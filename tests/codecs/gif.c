@@ -39,9 +39,6 @@ static void the_first_frame_lands_on_the_canvas(void **state)
         { TEST_BYTES(PLAIN FRAME "\0" CLEAR("\0") FRAME ",\0"), 2, false, { red, blue } },
         { TEST_BYTES(PLAIN CLEAR("\1") FRAME), 1, true, { red, 0 } },
         { TEST_BYTES(PLAIN CLEAR("\xff") FRAME), 1, false, { red, blue } },
-        { TEST_BYTES(PLAIN FRAME_AT("\1", "\0", "\0") PIXELS), 1, true, { 0, red } },
-        { TEST_BYTES(PLAIN FRAME_AT("\7", "\0", "\0") PIXELS), 1, true, { 0, 0 } },
-        { TEST_BYTES(PLAIN FRAME_AT("\0", "\7", "\0") PIXELS), 1, true, { 0, 0 } },
         { TEST_BYTES(PLAIN FRAME_AT("\0", "\0", "\x80") "\0\0\xff\0\0\0" PIXELS),
           1,
           false,
@@ -58,6 +55,17 @@ static void the_first_frame_lands_on_the_canvas(void **state)
             assert_int_equal(visible_pixel(&got, x, 0), cases[i].pixels[x]);
         free(got.data);
     }
+}
+
+static void the_canvas_grows_to_hold_the_first_frame(void **state)
+{
+    (void)state;
+    const img_image got = test_decode(TEST_BYTES(PLAIN FRAME_AT("\1", "\7", "\0") PIXELS));
+    require(got.layout.planes->width == 3 && got.layout.planes->height == 8);
+    assert_int_equal(visible_pixel(&got, 0, 7), 0);
+    assert_int_equal(visible_pixel(&got, 1, 7), red);
+    assert_int_equal(visible_pixel(&got, 2, 7), blue);
+    free(got.data);
 }
 
 static void a_profile_is_joined(void **state)
@@ -199,7 +207,9 @@ static void check_suite_case(const char *path, img_span config, void *checked)
 {
     static const char key[] = "\npixels = ";
     const char *value = memmem(config.data, config.size, key, strlen(key));
-    if (!value || strstr(path, "/no-data") || strstr(path, "/image-zero") ||
+    /* The suite clips a first frame that passes the canvas, and browsers do not. */
+    const bool clipped = strstr(path, "/image-overlap-bg") || strstr(path, "/image-outside-bg");
+    if (!value || clipped || strstr(path, "/no-data") || strstr(path, "/image-zero") ||
         strstr(path, "/max-codes"))
         return;
     value += strlen(key);
@@ -248,6 +258,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_first_frame_lands_on_the_canvas),
+        cmocka_unit_test(the_canvas_grows_to_hold_the_first_frame),
         cmocka_unit_test(a_profile_is_joined),
         cmocka_unit_test(damage_is_refused),
         cmocka_unit_test(few_colors_come_back_exactly),

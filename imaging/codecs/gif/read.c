@@ -144,12 +144,9 @@ img_status img_gif_probe(img_probe *probe, img_error *error)
     for (img_frame later; walk_to_frame(&rest, &later, &found);)
         continue;
 
-    /* A canvas smaller than the first frame is a writer's mistake, which browsers mend too. */
-    probe->size = (img_size){ img_le16(screen + 6), img_le16(screen + 8) };
-    if (probe->size.width < first.place.width)
-        probe->size.width = first.place.x + first.place.width;
-    if (probe->size.height < first.place.height)
-        probe->size.height = first.place.y + first.place.height;
+    /* A canvas that does not hold the first frame is a writer's mistake, which browsers mend. */
+    probe->size = (img_size){ IMG_MAX(img_le16(screen + 6), first.place.x + first.place.width),
+                              IMG_MAX(img_le16(screen + 8), first.place.y + first.place.height) };
     probe->plays = found.plays;
     probe->cut_short = found.cut_short;
     probe->progressive = is_interlaced(&first);
