@@ -123,13 +123,16 @@ static img_status read_codes(parser *p, img_span body)
 static void note_icc_part(parser *p, img_span part)
 {
     const unsigned number = part.data[0], count = part.data[1];
-    if (!number || number > count || (p->icc_part_count && count != p->icc_part_count) ||
-        p->icc_parts[number - 1].data) {
+    if (!number || number > count || (p->icc_part_count && count != p->icc_part_count)) {
         p->icc_broken = true;
         return;
     }
+    /* A program that copies segments and also writes the profile leaves it there twice. */
+    const img_span bytes = img_after(part, 2), earlier = p->icc_parts[number - 1];
+    p->icc_broken |= earlier.data && (earlier.size != bytes.size ||
+                                      memcmp(earlier.data, bytes.data, bytes.size) != 0);
     p->icc_part_count = count;
-    p->icc_parts[number - 1] = img_after(part, 2);
+    p->icc_parts[number - 1] = bytes;
 }
 
 static void read_application(parser *p, unsigned marker, img_span body)

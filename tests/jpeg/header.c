@@ -84,7 +84,8 @@ static void profiles_are_joined_or_dropped(void **state)
     assert_profile("11a", "a");
     assert_profile("33c13a23b", "abc");
     assert_profile("13a33c", "");
-    assert_profile("12a12a22b", "");
+    assert_profile("12a22b12a22b", "ab");
+    assert_profile("12a12c22b", "");
     assert_profile("12a23b", "");
     assert_profile("01a", "");
     assert_profile("11a21b", "");
