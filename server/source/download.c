@@ -29,6 +29,8 @@ struct srv_download {
         bool broken;  /* an option could not be set */
         bool storing; /* the body is the file, and the spool expects it */
         bool connecting;
+        bool reading; /* libcurl wants to hear when `socket` can be read */
+        curl_socket_t socket;
         srv_address_class refused;
         size_t overhead;
     } round;
@@ -70,6 +72,25 @@ static int check_connection(void *user, char *peer, char *own, int peer_port, in
     (void)peer_port;
     (void)own_port;
     return accepts(user, srv_classify_text(peer)) ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
+}
+
+/* Pausing. libcurl 8.5 still asks for a paused download's socket, and if told of data reads it all
+ * into a buffer of its own, outside the memory budget. So it is not told. */
+
+int srv_download_note_socket(srv_transfer *transfer, curl_socket_t socket, int what)
+{
+    srv_download *download = transfer->download;
+    if (what == CURL_POLL_IN || socket == download->round.socket) {
+        download->round.reading = what == CURL_POLL_IN;
+        download->round.socket = socket;
+    }
+    return what == CURL_POLL_IN && transfer->waiting_since ? CURL_POLL_NONE : what;
+}
+
+static void watch_for(const srv_download *download, int what)
+{
+    if (download->round.reading)
+        srv_network_watch(download->network, download->round.socket, what);
 }
 
 /* Receiving */
@@ -126,6 +147,7 @@ static size_t take_piece(char *bytes, size_t one, size_t size, void *user)
     if (transfer->source.failure)
         return 0;
     srv_transfer_wait(transfer);
+    watch_for(download, CURL_POLL_NONE);
     return CURL_WRITEFUNC_PAUSE;
 }
 
@@ -202,6 +224,10 @@ static void set_options(srv_transfer *transfer)
 #endif
     /* An HTTP/2 stream that is paused goes on filling a buffer, outside the memory budget. */
     SET(download, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    /* Or libcurl 7.88 undoes a Transfer-Encoding that was never asked for. */
+    SET(download, CURLOPT_HTTP_CONTENT_DECODING, 0L);
+    /* A silent address has half of this before the host's next is tried. Our deadline is first. */
+    SET(download, CURLOPT_CONNECTTIMEOUT_MS, (long)(1000 * IMG_MIN(policy->timeout, 86400)) + 100);
     SET(download, CURLOPT_PROXY, policy->proxy ? policy->proxy : "");
     SET(download, CURLOPT_NOPROXY, "");
     SET(download, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
@@ -271,6 +297,7 @@ void srv_download_start(srv_network *network, srv_transfer *transfer)
 void srv_download_go_on(srv_transfer *transfer)
 {
     const srv_download *download = transfer->download;
+    watch_for(download, CURL_POLL_IN);
     const CURLcode code = download->network->curl.easy_pause(download->round.easy, CURLPAUSE_CONT);
     if (code != CURLE_OK)
         srv_download_conclude(transfer, code);

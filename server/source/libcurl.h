@@ -37,6 +37,12 @@ struct srv_network {
     int epoll, wake;
 };
 
+/* `what` is one of the CURL_POLL_ values. */
+void srv_network_watch(const srv_network *, curl_socket_t, int what);
+
+/* libcurl wants that of a download's socket. Gives what to watch it for. */
+int srv_download_note_socket(srv_transfer *, curl_socket_t, int what);
+
 /* One request of a download has ended. After a redirect it goes on with another. */
 void srv_download_conclude(srv_transfer *, CURLcode);
 

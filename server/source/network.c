@@ -21,11 +21,8 @@ static bool load(srv_libcurl *curl, img_error *error)
 }
 
 /* A socket that cannot be watched leaves its download to time out. An error would end them all. */
-static int watch_socket(CURL *easy, curl_socket_t socket, int what, void *user, void *unused)
+void srv_network_watch(const srv_network *network, curl_socket_t socket, int what)
 {
-    const srv_network *network = user;
-    (void)easy;
-    (void)unused;
     struct epoll_event event = {
         (what & CURL_POLL_IN ? EPOLLIN : 0) | (what & CURL_POLL_OUT ? EPOLLOUT : 0),
         .data.fd = socket,
@@ -34,6 +31,18 @@ static int watch_socket(CURL *easy, curl_socket_t socket, int what, void *user, 
         epoll_ctl(network->epoll, EPOLL_CTL_DEL, socket, NULL);
     else if (epoll_ctl(network->epoll, EPOLL_CTL_MOD, socket, &event) != 0)
         epoll_ctl(network->epoll, EPOLL_CTL_ADD, socket, &event);
+}
+
+/* The handle may be one of libcurl's own. */
+static int watch_socket(CURL *easy, curl_socket_t socket, int what, void *user, void *unused)
+{
+    const srv_network *network = user;
+    char *transfer = NULL;
+    (void)unused;
+    network->curl.easy_getinfo(easy, CURLINFO_PRIVATE, &transfer);
+    if (transfer)
+        what = srv_download_note_socket((srv_transfer *)transfer, socket, what);
+    srv_network_watch(network, socket, what);
     return 0;
 }
 

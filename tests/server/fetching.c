@@ -136,6 +136,22 @@ static void a_condition_that_is_met_brings_no_file(void **state)
     assert_body(get(self, "local:///a.jpg", "If-None-Match: \"1\"\r\n"), self->base->jpeg);
 }
 
+/* libcurl's versions pass it on or refuse it. */
+static void a_transfer_encoding_is_never_undone(void **state)
+{
+    sourced *self = serve_relay(state, loopback, 0);
+    static const char packed[] =
+        "\x78\x9c\x4b\x4c\x1c\x05\xa3\x60\x14\x0c\x77\x00\x00\xf9\xd8\x7a\xf8";
+    const img_span body = { (const uint8_t *)packed, sizeof packed - 1 }; /* a thousand letters */
+    origin_serve(self->near, (origin_page){ "/packed", .headers = "Transfer-Encoding: deflate\r\n",
+                                            .body = body, .framing = ORIGIN_UNSIZED });
+    const client_reply reply = get(self, origin_url(self->near, "/packed").text, "");
+    if (reply.status == 200)
+        assert_body(reply, body);
+    else
+        assert_problem(reply, 502, "source_cut_short", "");
+}
+
 static void an_open_connection_is_no_way_round_a_stricter_policy(void **state)
 {
     sourced *self = serve_relay(state, (srv_source_policy){ .http = true }, 0);
@@ -255,6 +271,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         sourced_test(credentials_follow_no_redirect_to_another_origin),
         sourced_test(a_condition_that_is_met_brings_no_file),
+        sourced_test(a_transfer_encoding_is_never_undone),
         sourced_test(an_open_connection_is_no_way_round_a_stricter_policy),
         sourced_test(a_request_that_holds_a_file_never_waits_for_another),
         sourced_test(a_file_loads_with_no_server),
