@@ -26,8 +26,9 @@ static avifRWData borrowed(img_span bytes)
     return (avifRWData){ (uint8_t *)bytes.data, bytes.size };
 }
 
-/* The result owns nothing. RGB is coded as it is, with green in the place of luma. */
-static avifImage view_of(const img_image *image, const img_encoding *encoding, img_span icc)
+/* The view owns nothing. RGB is coded as it is, with green in the place of luma. */
+static void fill_view(avifImage *view, const img_image *image, const img_encoding *encoding,
+                      img_span icc)
 {
     static const avifPixelFormat subsampled[] = { [IMG_420] = AVIF_PIXEL_FORMAT_YUV420,
                                                   [IMG_422] = AVIF_PIXEL_FORMAT_YUV422,
@@ -35,33 +36,44 @@ static avifImage view_of(const img_image *image, const img_encoding *encoding, i
     const img_layout *layout = &image->layout;
     const bool rgb = layout->model == IMG_RGB;
     const unsigned colors = img_model_planes(layout->model);
-    avifImage view = {
-        .width = layout->planes[0].width,
-        .height = layout->planes[0].height,
-        .depth = 8,
-        .yuvFormat = colors == 1 ? AVIF_PIXEL_FORMAT_YUV400
-                                 : subsampled[rgb ? IMG_444 : encoding->subsampling],
-        .yuvRange = AVIF_RANGE_FULL,
-        .colorPrimaries = icc.size ? AVIF_COLOR_PRIMARIES_UNSPECIFIED : AVIF_COLOR_PRIMARIES_BT709,
-        .transferCharacteristics = icc.size ? AVIF_TRANSFER_CHARACTERISTICS_UNSPECIFIED
-                                            : AVIF_TRANSFER_CHARACTERISTICS_SRGB,
-        .matrixCoefficients =
-            rgb ? AVIF_MATRIX_COEFFICIENTS_IDENTITY : AVIF_MATRIX_COEFFICIENTS_BT601,
-        .icc = borrowed(icc),
-        .exif = borrowed(encoding->exif),
-        .xmp = borrowed(encoding->xmp),
-    };
+    view->width = layout->planes[0].width;
+    view->height = layout->planes[0].height;
+    view->depth = 8;
+    view->yuvFormat =
+        colors == 1 ? AVIF_PIXEL_FORMAT_YUV400 : subsampled[rgb ? IMG_444 : encoding->subsampling];
+    view->yuvRange = AVIF_RANGE_FULL;
+    view->colorPrimaries = icc.size ? AVIF_COLOR_PRIMARIES_UNSPECIFIED : AVIF_COLOR_PRIMARIES_BT709;
+    view->transferCharacteristics =
+        icc.size ? AVIF_TRANSFER_CHARACTERISTICS_UNSPECIFIED : AVIF_TRANSFER_CHARACTERISTICS_SRGB;
+    view->matrixCoefficients =
+        rgb ? AVIF_MATRIX_COEFFICIENTS_IDENTITY : AVIF_MATRIX_COEFFICIENTS_BT601;
+    view->icc = borrowed(icc);
+    view->exif = borrowed(encoding->exif);
+    view->xmp = borrowed(encoding->xmp);
     for (unsigned i = 0; i < colors; i++) {
         const unsigned plane = rgb ? (i + 1) % 3 : i;
-        view.yuvPlanes[i] = img_row(image, plane, 0);
-        view.yuvRowBytes[i] = (uint32_t)layout->planes[plane].pitch;
+        view->yuvPlanes[i] = img_row(image, plane, 0);
+        view->yuvRowBytes[i] = (uint32_t)layout->planes[plane].pitch;
     }
     if (layout->alpha) {
-        view.alphaPlane = img_row(image, colors, 0);
-        view.alphaRowBytes = (uint32_t)layout->planes[colors].pitch;
+        view->alphaPlane = img_row(image, colors, 0);
+        view->alphaRowBytes = (uint32_t)layout->planes[colors].pitch;
     }
-    set_orientation(&view, img_exif_orientation(encoding->exif));
-    return view;
+    set_orientation(view, img_exif_orientation(encoding->exif));
+}
+
+/* libavif must allocate the image: a newer one than we were built with has a larger struct. */
+static avifResult write_file(const img_libavif *avif, avifEncoder *encoder, const img_image *image,
+                             const img_encoding *encoding, img_span icc, avifRWData *file)
+{
+    avifImage *view = avif->ImageCreateEmpty();
+    if (!view)
+        return AVIF_RESULT_OUT_OF_MEMORY;
+    fill_view(view, image, encoding, icc);
+    const avifResult code = avif->EncoderWrite(encoder, view, file);
+    view->icc = view->exif = view->xmp = (avifRWData)AVIF_DATA_EMPTY; /* or it would free them */
+    avif->ImageDestroy(view);
+    return code;
 }
 
 static void configure(const img_libavif *avif, avifEncoder *encoder, const img_encoding *encoding)
@@ -97,11 +109,12 @@ img_status img_avif_encode(const img_image *image, const img_encoding *encoding,
     if (!encoder)
         return img_fail_no_memory(error);
     configure(&avif, encoder, encoding);
-    const avifImage view = view_of(image, encoding, icc);
     avifRWData file = AVIF_DATA_EMPTY;
-    const avifResult code = avif.EncoderWrite(encoder, &view, &file);
+    const avifResult code = write_file(&avif, encoder, image, encoding, icc, &file);
     img_status status = IMG_OK;
-    if (code == AVIF_RESULT_NO_CODEC_AVAILABLE)
+    if (code == AVIF_RESULT_OUT_OF_MEMORY)
+        status = img_fail_no_memory(error);
+    else if (code == AVIF_RESULT_NO_CODEC_AVAILABLE)
         status = img_fail(error, IMG_BAD_OPTION, "this libavif has no encoder: use another format");
     else if (code)
         status = img_fail(error, IMG_INTERNAL, "the AVIF could not be written: %s. %s",

@@ -17,6 +17,8 @@
     X(avif, EncoderDestroy)                \
     X(avif, EncoderSetCodecSpecificOption) \
     X(avif, EncoderWrite)                  \
+    X(avif, ImageCreateEmpty)              \
+    X(avif, ImageDestroy)                  \
     X(avif, RWDataFree)                    \
     X(avif, ResultToString)
 
