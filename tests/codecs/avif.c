@@ -114,6 +114,44 @@ static void a_grid_is_put_together(void **state)
     free(got.data);
 }
 
+static void a_decoder_is_reserved_for_every_tile(void **state)
+{
+    (void)state;
+    enum { TILES = 24, DAV1D_BYTES = 400 << 10 };
+    avifImage *tile = noise(&(test_random){ 1 }, 8, AVIF_PIXEL_FORMAT_YUV400);
+    const avifImage *tiles[TILES];
+    for (size_t i = 0; i < TILES; i++)
+        tiles[i] = tile;
+    const img_bytes file = write_file(tiles, TILES);
+    const img_heif_tiles found = img_heif_tiles_read(test_span(file));
+    require(found.count == 2 * TILES && found.size.width == SIDE && found.size.height == SIDE);
+    img_probe probe = test_probe(test_span(file));
+    assert_true(probe.decoder_bytes > (size_t)found.count * DAV1D_BYTES);
+    img_probe_clear(&probe);
+    avifImageDestroy(tile);
+    free(file.data);
+}
+
+static void a_tile_is_held_to_the_size_that_was_reserved(void **state)
+{
+    (void)state;
+    avifImage *tile = avifImageCreate(4 * SIDE, 4 * SIDE, 8, AVIF_PIXEL_FORMAT_YUV400);
+    require(tile && !avifImageAllocatePlanes(tile, AVIF_PLANES_YUV));
+    memset(tile->yuvPlanes[0], 99, (size_t)tile->height * tile->yuvRowBytes[0]);
+    const img_bytes file = write_file((const avifImage *[]){ tile, tile }, 2);
+    /* Now the tiles say 128 a side, and the grid 256 by 128. */
+    uint8_t *own = memmem(file.data, file.size, "ispe\0\0\0\0\0\0\1\0\0\0\1\0", 16);
+    uint8_t *whole = memmem(file.data, file.size, "ispe\0\0\0\0\0\0\2\0\0\0\1\0", 16);
+    uint8_t *grid = memmem(file.data, file.size, "\0\0\0\1\2\0\1\0", 8);
+    require(own && whole && grid);
+    memcpy(own + 8, (uint8_t[]){ 0, 0, 0, 128, 0, 0, 0, 128 }, 8);
+    memcpy(whole + 8, (uint8_t[]){ 0, 0, 1, 0, 0, 0, 0, 128 }, 8);
+    memcpy(grid + 4, (uint8_t[]){ 1, 0, 0, 128 }, 4);
+    test_assert_damaged(test_span(file), "AVIF");
+    avifImageDestroy(tile);
+    free(file.data);
+}
+
 static void boxes_crop_and_give_the_orientation(void **state)
 {
     (void)state;
@@ -247,6 +285,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(samples_are_rounded_to_the_nearest),
         cmocka_unit_test(a_grid_is_put_together),
+        cmocka_unit_test(a_decoder_is_reserved_for_every_tile),
+        cmocka_unit_test(a_tile_is_held_to_the_size_that_was_reserved),
         cmocka_unit_test(boxes_crop_and_give_the_orientation),
         cmocka_unit_test(the_heic_reader_leaves_alpha_as_it_is_stored),
         cmocka_unit_test(a_frame_larger_than_its_container_says_is_reserved_for),

@@ -38,6 +38,7 @@ void test_fuzz_one(img_span file)
     require(item.orientation >= 1 && item.orientation <= 8);
     require((uint64_t)item.crop.x + item.crop.width <= item.size.width);
     require((uint64_t)item.crop.y + item.crop.height <= item.size.height);
+    require(img_heif_tiles_read(file).count <= file.size / 8);
 #if IMG_WITH_HEIC
     uint64_t area;
     require(!img_heif_largest_claim(file, &area) ||

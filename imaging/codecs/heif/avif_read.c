@@ -47,21 +47,42 @@ static img_size chroma_step(const avifImage *image)
                        format == AVIF_PIXEL_FORMAT_YUV420 ? 2 : 1 };
 }
 
-/* The most that a frame or a tile of this picture can need, with its padding. */
+/* The most that a frame of this picture can need, with its padding. */
 static size_t padded_area(const avifImage *image)
 {
     return ((size_t)image->width + 256) * ((size_t)image->height + 256);
 }
 
-static size_t decoder_bytes(const avifDecoder *decoder)
+static size_t sample_bytes(const avifImage *image, size_t area, bool alpha)
 {
-    const avifImage *image = decoder->image;
     const img_size step = chroma_step(image);
-    const size_t area = padded_area(image);
-    const size_t samples =
-        area * (1 + !!decoder->alphaPresent) + 2 * area / step.width / step.height;
-    /* A grid's tiles and their whole, or a frame with and without its grain; and block data. */
-    return 2 * samples * (image->depth > 8 ? 2 : 1) + area + (4 << 20);
+    return (area * (1 + alpha) + 2 * area / step.width / step.height) * (image->depth > 8 ? 2 : 1);
+}
+
+typedef struct {
+    uint32_t tiles; /* 0 if it is no grid */
+    uint32_t area;  /* of each frame or tile, at most: they may be larger than they say */
+} frames;
+
+static frames frames_of(const avifDecoder *decoder, img_span file)
+{
+    const img_heif_tiles tiles =
+        decoder->imageCount > 1 ? (img_heif_tiles){ 0 } : img_heif_tiles_read(file);
+    const size_t area =
+        tiles.count ? img_heif_padded_area(tiles.size) : padded_area(decoder->image);
+    return (frames){ tiles.count, IMG_MIN(area, AVIF_DEFAULT_IMAGE_SIZE_LIMIT) };
+}
+
+/* The picture and, with their block data, the tiles that it is made of or the frame without its
+ * grain. libavif 0.11 keeps a decoder for every tile, and later versions may. */
+static size_t decoder_bytes(const avifDecoder *decoder, img_span file)
+{
+    enum { TILE_DECODER_BYTES = 512 << 10 }; /* dav1d's was measured at 400 KiB */
+    const avifImage *image = decoder->image;
+    const frames coded = frames_of(decoder, file);
+    const size_t whole = sample_bytes(image, padded_area(image), decoder->alphaPresent);
+    const size_t tile = sample_bytes(image, coded.area, false) + coded.area + TILE_DECODER_BYTES;
+    return whole + (coded.tiles ? coded.tiles * tile : whole + coded.area) + (4 << 20);
 }
 
 static img_status describe(img_probe *probe, const avifDecoder *decoder, img_error *error)
@@ -74,7 +95,7 @@ static img_status describe(img_probe *probe, const avifDecoder *decoder, img_err
     probe->alpha = decoder->alphaPresent;
     probe->bits = image->depth;
     probe->frames = IMG_MAX(decoder->imageCount, 1);
-    probe->decoder_bytes = decoder_bytes(decoder) + probe->file.size;
+    probe->decoder_bytes = decoder_bytes(decoder, probe->file) + probe->file.size;
     if (!img_bytes_copy(&probe->icc, (img_span){ image->icc.data, image->icc.size }) ||
         !img_bytes_copy(&probe->exif_copy, (img_span){ image->exif.data, image->exif.size }) ||
         !img_bytes_copy(&probe->xmp_copy, (img_span){ image->xmp.data, image->xmp.size }))
@@ -155,8 +176,7 @@ img_status img_avif_decode(const img_probe *probe, const img_image *out, img_err
     if (!code) {
         const avifImage *image = decoder->image;
         crop = item_of(probe->file, (img_size){ image->width, image->height }).crop;
-        /* The frames inside may claim another size than the one that was budgeted for. */
-        decoder->imageSizeLimit = IMG_MIN(padded_area(image), AVIF_DEFAULT_IMAGE_SIZE_LIMIT);
+        decoder->imageSizeLimit = frames_of(decoder, probe->file).area;
         code = avif.DecoderNextImage(decoder);
     }
     img_status status;

@@ -129,19 +129,28 @@ typedef struct {
     img_span body;
 } property;
 
-/* In the order in which they apply. Returns their count. */
-static unsigned find_properties(property out[MAX_PROPERTIES], img_span file)
+/* A box's version says how long the items' numbers in it are. */
+static size_t take_id_bytes(img_span *box)
 {
-    const img_span meta = img_meta_boxes(file);
+    return img_take_number(box, IMG_BOX_VERSION_BYTES) >> 24 ? 4 : 2;
+}
+
+static uint32_t primary_id(img_span meta)
+{
     img_span pitm = img_find_box(meta, "pitm");
-    const size_t primary_bytes = img_take_number(&pitm, IMG_BOX_VERSION_BYTES) >> 24 ? 4 : 2;
-    const uint32_t primary = img_take_number(&pitm, primary_bytes);
+    const size_t id_bytes = take_id_bytes(&pitm);
+    return img_take_number(&pitm, id_bytes);
+}
+
+/* In the order in which they apply. Returns their count. */
+static unsigned find_properties(property out[MAX_PROPERTIES], img_span meta, uint32_t id)
+{
     associations walk = { .boxes = img_find_box(meta, "iprp") };
     const img_span ipco = img_find_box(walk.boxes, "ipco");
 
     unsigned count = 0, tried = 0;
     for (uint32_t index = 0; tried < MAX_PROPERTIES && next_association(&walk, &index).size;) {
-        if (walk.item != primary)
+        if (walk.item != id)
             continue;
         property found = { 0 };
         for (img_span rest = ipco; index && (found.type = img_next_box(&rest, &found.body));)
@@ -153,11 +162,11 @@ static unsigned find_properties(property out[MAX_PROPERTIES], img_span file)
     return count;
 }
 
-img_heif_item img_heif_item_read(img_span file, img_size size)
+static img_heif_item read_item(img_span meta, uint32_t id, img_size size)
 {
     enum { HEVC_CHROMA_FORMAT = 16 };
     property properties[MAX_PROPERTIES];
-    const unsigned count = find_properties(properties, file);
+    const unsigned count = find_properties(properties, meta, id);
     img_heif_item item = { .size = size };
     for (const property *p = properties; p < properties + count; p++) {
         if (!memcmp(p->type, "ispe", 4) && p->body.size >= 12)
@@ -173,4 +182,44 @@ img_heif_item img_heif_item_read(img_span file, img_size size)
     item.orientation = orientations[shown.transposed][shown.reversed[X]][shown.reversed[Y]];
     item.crop = (img_rect){ shown.start[X], shown.start[Y], shown.length[X], shown.length[Y] };
     return item;
+}
+
+img_heif_item img_heif_item_read(img_span file, img_size size)
+{
+    const img_span meta = img_meta_boxes(file);
+    return read_item(meta, primary_id(meta), size);
+}
+
+/* That of the first item that `id` is made from, or else its own. */
+static img_size tile_size(img_span meta, uint32_t id)
+{
+    img_span iref = img_find_box(meta, "iref"), body;
+    const size_t id_bytes = take_id_bytes(&iref);
+    for (const uint8_t *type; (type = img_next_box(&iref, &body));) {
+        if (!memcmp(type, "dimg", 4) && img_take_number(&body, id_bytes) == id &&
+            img_take_number(&body, 2))
+            return read_item(meta, img_take_number(&body, id_bytes), (img_size){ 0 }).size;
+    }
+    return read_item(meta, id, (img_size){ 0 }).size;
+}
+
+img_heif_tiles img_heif_tiles_read(img_span file)
+{
+    const img_span meta = img_meta_boxes(file);
+    uint32_t coded = 0, grids = 0;
+    img_span entries = img_item_entries(meta);
+    for (const uint8_t *type; (type = img_next_item(&entries, &(uint32_t){ 0 }));) {
+        coded += !memcmp(type, "av01", 4);
+        grids += !memcmp(type, "grid", 4);
+    }
+    if (!grids)
+        return (img_heif_tiles){ 0 };
+    img_span iref = img_find_box(meta, "iref");
+    const size_t id_bytes = take_id_bytes(&iref);
+    img_span auxl = img_find_box(iref, "auxl");
+    const img_size color = tile_size(meta, primary_id(meta));
+    const img_size alpha = auxl.size ? tile_size(meta, img_take_number(&auxl, id_bytes)) : color;
+    return (img_heif_tiles){
+        coded, { IMG_MAX(color.width, alpha.width), IMG_MAX(color.height, alpha.height) }
+    };
 }

@@ -49,4 +49,23 @@ static inline img_span img_meta_boxes(img_span file)
     return meta;
 }
 
+static inline img_span img_item_entries(img_span meta)
+{
+    img_span iinf = img_find_box(meta, "iinf");
+    const size_t count_bytes = img_take_number(&iinf, IMG_BOX_VERSION_BYTES) >> 24 ? 4 : 2;
+    img_take_number(&iinf, count_bytes);
+    return iinf;
+}
+
+/* Takes the next of those, and gives its item's number and type. NULL at the end. */
+static inline const uint8_t *img_next_item(img_span *entries, uint32_t *id)
+{
+    img_span entry;
+    if (!img_next_box(entries, &entry))
+        return NULL;
+    const size_t id_bytes = img_take_number(&entry, IMG_BOX_VERSION_BYTES) >> 24 > 2 ? 4 : 2;
+    *id = img_take_number(&entry, id_bytes);
+    return entry.size >= 6 ? entry.data + 2 : (const uint8_t *)"none";
+}
+
 #endif

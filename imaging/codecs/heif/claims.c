@@ -215,14 +215,12 @@ static void read_item(survey *found, locations item, const uint8_t *type)
 }
 
 /* Reads the item as each type that the iinf box gives it, and goes to its end. */
-static void read_as_listed(survey *found, locations *item, uint32_t id, img_span iinf)
+static void read_as_listed(survey *found, locations *item, uint32_t id, img_span entries)
 {
-    const size_t count_bytes = img_take_number(&iinf, IMG_BOX_VERSION_BYTES) >> 24 ? 4 : 2;
-    img_take_number(&iinf, count_bytes);
-    for (img_span entry; step(found) && img_next_box(&iinf, &entry);) {
-        const size_t id_bytes = img_take_number(&entry, IMG_BOX_VERSION_BYTES) >> 24 > 2 ? 4 : 2;
-        if (img_take_number(&entry, id_bytes) == id && entry.size >= 6)
-            read_item(found, *item, entry.data + 2);
+    uint32_t listed;
+    for (const uint8_t *type; step(found) && (type = img_next_item(&entries, &listed));) {
+        if (listed == id)
+            read_item(found, *item, type);
     }
     while (next_extent(found, item))
         continue;
@@ -231,7 +229,7 @@ static void read_as_listed(survey *found, locations *item, uint32_t id, img_span
 static void read_items(survey *found, img_span file, img_span meta)
 {
     enum { IN_IDAT = 1 };
-    const img_span iinf = img_find_box(meta, "iinf"), idat = img_find_box(meta, "idat");
+    const img_span entries = img_item_entries(meta), idat = img_find_box(meta, "idat");
     locations item = { .rest = img_find_box(meta, "iloc") };
     const unsigned version = img_take_number(&item.rest, IMG_BOX_VERSION_BYTES) >> 24;
     const unsigned sizes = img_take_number(&item.rest, 2), id_bytes = version < 2 ? 2 : 4;
@@ -246,7 +244,7 @@ static void read_items(survey *found, img_span file, img_span meta)
         item.base = take_field(&item.rest, sizes >> 4 & 15);
         item.extents_left = img_take_number(&item.rest, 2);
         item.extent.size = 0;
-        read_as_listed(found, &item, id, iinf);
+        read_as_listed(found, &item, id, entries);
     }
 }
 

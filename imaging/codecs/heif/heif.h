@@ -16,6 +16,13 @@ typedef struct {
 /* `size` counts only if the item states none. */
 img_heif_item img_heif_item_read(img_span file, img_size size);
 
+typedef struct {
+    uint32_t count; /* at most; 0 if the file has no grid */
+    img_size size;  /* the larger of the primary item's and its alpha's, as they state it */
+} img_heif_tiles;
+
+img_heif_tiles img_heif_tiles_read(img_span file);
+
 /* Detaches every item from the boxes that crop, turn or mirror it. */
 void img_heif_cancel_transforms(img_bytes file);
 
