@@ -1,7 +1,7 @@
 /* Everything that needs lcms2. Each call has a context of its own, whose errors go unreported. */
 #include "imaging/icc_tables.h"
 
-#include <lcms2.h>
+#include <lcms2_plugin.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -16,6 +16,44 @@ typedef struct {
     cmsContext context;
     cmsHPROFILE source, srgb;
 } profiles;
+
+/* lcms2 allocates and clears up to 512 MiB for a table before it looks whether the profile holds
+ * one, so a context has an allowance, which is never paid back. Small blocks are always given,
+ * since lcms2 does not check them all. */
+static void *reallocate(cmsContext context, void *block, cmsUInt32Number size)
+{
+    enum { SMALL_BYTES = 4096 };
+    size_t *allowance = cmsGetContextUserData(context); /* NULL while the context is being made */
+    if (allowance && size > SMALL_BYTES) {
+        if (size > *allowance)
+            return NULL;
+        *allowance -= size;
+    }
+    return realloc(block, size);
+}
+
+static void *allocate(cmsContext context, cmsUInt32Number size)
+{
+    return size ? reallocate(context, NULL, size) : NULL;
+}
+
+static void release(cmsContext context, void *block)
+{
+    (void)context;
+    free(block);
+}
+
+/* `allowance` must outlive it. A table may be widened from 8 bits, serve under several tags, and be
+ * copied for each transform, of which finding the black point makes more. */
+static cmsContext create_context(img_span profile, size_t *allowance)
+{
+    cmsPluginMemHandler memory = { { cmsPluginMagicNumber, 2060, cmsPluginMemHandlerSig, NULL },
+                                   .MallocPtr = allocate,
+                                   .FreePtr = release,
+                                   .ReallocPtr = reallocate };
+    *allowance = IMG_MIN(32 * profile.size + (4 << 20), (size_t)512 << 20);
+    return cmsCreateContext(&memory, allowance);
+}
 
 static cmsHPROFILE open_profile(cmsContext context, img_span bytes)
 {
@@ -222,7 +260,8 @@ static bool build_tables(img_icc *out, const profiles *from, img_model model)
 bool img_icc_build(img_icc *out, img_span profile, img_model model)
 {
     *out = (img_icc){ .kind = COLOR_UNMANAGED };
-    profiles from = { .context = cmsCreateContext(NULL, NULL) };
+    size_t allowance;
+    profiles from = { .context = create_context(profile, &allowance) };
     if (!from.context)
         return false;
     from.source = open_profile(from.context, profile);
@@ -260,7 +299,8 @@ static void write_utf8(char *out, size_t size, const wchar_t *text)
 bool img_icc_describe(img_span profile, char *out, size_t size)
 {
     wchar_t name[256] = { 0 };
-    cmsContext context = cmsCreateContext(NULL, NULL);
+    size_t allowance;
+    cmsContext context = create_context(profile, &allowance);
     cmsHPROFILE source = context ? open_profile(context, profile) : NULL;
     if (source) {
         cmsGetProfileInfo(source, cmsInfoDescription, "en", "US", name, sizeof name - sizeof *name);

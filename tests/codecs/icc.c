@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "imaging/icc.h"
 #include "tests/codecs/files.h"
@@ -267,6 +268,28 @@ static void public_profiles_give_known_colors(void **cache)
     test_each_image("jpeg-variants/cmyk-icc.jpg", check_public_profile, *cache);
 }
 
+static long peak_kilobytes(void)
+{
+    struct rusage usage;
+    require(getrusage(RUSAGE_SELF, &usage) == 0);
+    return usage.ru_maxrss;
+}
+
+static void a_table_that_is_not_there_takes_no_memory(void **cache)
+{
+    const img_bytes profile = save(as_table(with_gamma(IMG_RGB, 2.2)));
+    uint8_t *table = memmem(profile.data, profile.size, "mft2", 4);
+    require(table);
+    table[9] = 15;   /* output channels */
+    table[10] = 255; /* nodes a side, which makes 474 MiB */
+    const long before = peak_kilobytes();
+    const img_icc *icc = img_icc_acquire(*cache, test_span(profile), IMG_RGB);
+    require(icc && !icc->usable);
+    assert_in_range(peak_kilobytes() - before, 0, 64 << 10);
+    img_icc_release(*cache, &icc);
+    free(profile.data);
+}
+
 static int create_cache(void **cache)
 {
     *cache = img_icc_cache_create();
@@ -289,6 +312,7 @@ int main(void)
         cmocka_unit_test(srgb_costs_nothing_and_misfits_are_unusable),
         cmocka_unit_test(an_entry_is_shared_and_outlives_its_eviction),
         cmocka_unit_test(threads_get_their_own_profiles),
+        cmocka_unit_test(a_table_that_is_not_there_takes_no_memory),
         cmocka_unit_test(names_are_whole_utf8),
         cmocka_unit_test(public_profiles_give_known_colors),
     };
