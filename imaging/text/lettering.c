@@ -76,6 +76,8 @@ img_status img_lettering_measure(img_lettering *out, const img_caption *caption,
 
 /* Drawing */
 
+enum { SUBPIXELS = 64, FIXED_ONE = 0x10000 };
+
 /* FreeType's spans have 16-bit coordinates, so each glyph is drawn about its own origin. */
 typedef struct {
     uint8_t *plane;
@@ -106,10 +108,32 @@ static bool shows(const img_glyph *glyph, double scale, double x, double y, img_
            y - scale * (double)ink.yMax < size.height;
 }
 
+/* FreeType fails on a row that an outline crosses in some 680 pixels, as a large glyph's shallow
+ * slope can, so a wide glyph is drawn in strips. */
+static bool fill_outline(FT_Library library, FT_Outline *outline, canvas *on)
+{
+    enum { STRIP = 512, REACH = INT16_MAX };
+    FT_BBox box;
+    FT_Outline_Get_CBox(outline, &box);
+    const FT_Pos left = IMG_MAX(IMG_MAX(box.xMin / SUBPIXELS - 1, -on->x), -REACH);
+    const FT_Pos right = IMG_MIN(IMG_MIN(box.xMax / SUBPIXELS + 1, on->size.width - on->x), REACH);
+    for (FT_Pos x = left; x < right; x += STRIP) {
+        FT_Raster_Params params = {
+            .flags = FT_RASTER_FLAG_AA | FT_RASTER_FLAG_DIRECT | FT_RASTER_FLAG_CLIP,
+            .gray_spans = add_spans,
+            .user = on,
+            .clip_box = { x, IMG_MAX(on->y - on->size.height, -REACH), IMG_MIN(x + STRIP, right),
+                          IMG_MIN(on->y, REACH) },
+        };
+        if (FT_Outline_Render(library, outline, &params))
+            return false;
+    }
+    return true;
+}
+
 static bool draw_glyph(const img_font *font, const img_glyph *glyph, double scale, img_rect window,
                        canvas *on)
 {
-    enum { SUBPIXELS = 64, FIXED_ONE = 0x10000, REACH = INT16_MAX };
     /* A baseline between two rows would blur every letter's foot. */
     const double x = glyph->x * scale - window.x, y = round(glyph->y * scale) - window.y;
     if (!shows(glyph, scale, x, y, on->size))
@@ -123,14 +147,7 @@ static bool draw_glyph(const img_font *font, const img_glyph *glyph, double scal
     on->y = (int64_t)y;
     FT_Outline_Transform(outline, &(FT_Matrix){ .xx = factor, .yy = factor });
     FT_Outline_Translate(outline, lround((x - floor(x)) * SUBPIXELS), 0);
-    FT_Raster_Params params = {
-        .flags = FT_RASTER_FLAG_AA | FT_RASTER_FLAG_DIRECT | FT_RASTER_FLAG_CLIP,
-        .gray_spans = add_spans,
-        .user = on,
-        .clip_box = { -REACH, IMG_MAX(on->y - on->size.height, -REACH), REACH,
-                      IMG_MIN(on->y, REACH) },
-    };
-    return FT_Outline_Render(font->library, outline, &params) == 0;
+    return fill_outline(font->library, outline, on);
 }
 
 bool img_lettering_draw(const img_lettering *lettering, img_rect window, uint8_t *plane,

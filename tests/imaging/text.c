@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "imaging/text/lettering.h"
 #include "imaging/text/lines.h"
@@ -88,6 +89,36 @@ static void a_window_shows_its_part_of_the_whole(void **state)
     for (size_t y = 0; y < window.height; y++)
         assert_memory_equal(part[y], whole + (window.y + y) * size.width + window.x, window.width);
     free(whole);
+}
+
+/* This Georgian letter has an edge that rises by a pixel in many hundreds. */
+static void a_shallow_slope_is_drawn_at_the_largest_size(void **state)
+{
+    (void)state;
+    img_caption caption = caption_of("\u10BE", IMG_MAX_CAPTION_EM);
+    char serif[256];
+    snprintf(serif, sizeof serif, "%.*sSerif.ttf", (int)(strlen(caption.font) - strlen("Sans.ttf")),
+             caption.font);
+    if (access(caption.font = serif, R_OK) != 0)
+        skip();
+    const img_lettering lettering = measure(&caption, (img_size){ 3000, 3000 });
+    const img_size size = lettering.block;
+    uint8_t *plane = calloc(size.height, size.width);
+    require(plane);
+    const bool drawn = img_lettering_draw(&lettering, (img_rect){ 0, 0, size.width, size.height },
+                                          plane, size.width);
+    /* The letter is in one piece, so its strips meet if its solid columns do. */
+    unsigned pieces = 0;
+    for (size_t x = 0, before = 0; x < size.width; x++) {
+        bool solid = false;
+        for (size_t y = 0; y < size.height; y++)
+            solid |= plane[y * size.width + x] == 255;
+        pieces += solid && !before;
+        before = solid;
+    }
+    free(plane);
+    assert_true(drawn);
+    assert_int_equal(pieces, 1);
 }
 
 static int paint_gray(unsigned plane, uint32_t x, uint32_t y)
@@ -230,6 +261,7 @@ int main(void)
         cmocka_unit_test(pairs_are_kerned_and_lines_are_broken),
         cmocka_unit_test(by_default_it_fits_any_picture),
         cmocka_unit_test(a_window_shows_its_part_of_the_whole),
+        cmocka_unit_test(a_shallow_slope_is_drawn_at_the_largest_size),
         cmocka_unit_test(the_largest_text_takes_only_the_pictures_memory),
         cmocka_unit_test(it_has_its_place_size_and_colour),
         cmocka_unit_test(it_lies_over_an_overlay_on_every_frame),
