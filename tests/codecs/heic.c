@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "imaging/codecs/bytes.h"
 #include "imaging/codecs/heif/heif.h"
 #include "tests/codecs/files.h"
 
@@ -212,6 +213,128 @@ static void a_stream_that_ends_early_shows_no_old_memory(void **state)
     assert_true(decoded);
 }
 
+/* A file that is being written, with the boxes that are still open. */
+typedef struct {
+    uint8_t data[96 << 10];
+    size_t size, open[4], depth;
+} writer;
+
+static void put(writer *out, uint32_t number, unsigned bytes)
+{
+    while (bytes--)
+        out->data[out->size++] = (uint8_t)(number >> 8 * bytes);
+}
+
+static void put_bytes(writer *out, img_span bytes)
+{
+    memcpy(out->data + out->size, bytes.data, bytes.size);
+    out->size += bytes.size;
+}
+
+static void begin_box(writer *out, img_span type_and_start)
+{
+    out->open[out->depth++] = out->size;
+    put(out, 0, 4);
+    put_bytes(out, type_and_start);
+}
+
+static void end_box(writer *out)
+{
+    const size_t end = out->size;
+    out->size = out->open[--out->depth];
+    put(out, end - out->size, 4);
+    out->size = end;
+}
+
+static img_span box_of_video_green(const char *type)
+{
+    const uint8_t *at = (uint8_t *)memmem(video_green, sizeof video_green, type, 4) - 4;
+    return (img_span){ at, img_be32(at) };
+}
+
+/* The grid's size, the tiles' own and their stream's parameters, and then `spare` more. */
+static void put_properties(writer *out, uint32_t tile_width, unsigned items, unsigned spare)
+{
+    begin_box(out, TEST_BYTES("iprp"));
+    begin_box(out, TEST_BYTES("ipco"));
+    for (unsigned i = 0; i < 2 + spare; i++) {
+        begin_box(out, TEST_BYTES("ispe\0\0\0\0"));
+        put(out, i ? tile_width : 2 * tile_width, 4);
+        put(out, 64, 4);
+        end_box(out);
+        if (i == 1)
+            put_bytes(out, box_of_video_green("hvcC"));
+    }
+    end_box(out);
+    begin_box(out, TEST_BYTES("ipma\0\0\0\0"));
+    put(out, items, 4);
+    for (unsigned id = 1; id <= items; id++) {
+        put(out, id, 2);
+        put_bytes(out, id == 1 ? TEST_BYTES("\1\1") : TEST_BYTES("\2\2\203"));
+    }
+    end_box(out);
+    end_box(out);
+}
+
+/* Item 1 is a grid of items 2 and 3. All but it are video_green's picture, said to be so wide. */
+static img_span write_grid(writer *out, uint32_t tile_width, unsigned items, unsigned spare)
+{
+    const img_span stream = img_after(box_of_video_green("mdat"), 8);
+    put_bytes(out, box_of_video_green("ftyp"));
+    begin_box(out, TEST_BYTES("meta\0\0\0\0"));
+    put_bytes(out, box_of_video_green("hdlr"));
+    put_bytes(out, box_of_video_green("pitm"));
+    begin_box(out, TEST_BYTES("iloc\1\0\0\0\x44\0"));
+    put(out, items, 2);
+    for (unsigned id = 1; id <= items; id++) {
+        put(out, id, 2);
+        put_bytes(out, TEST_BYTES("\0\1\0\0\0\1")); /* one extent, in idat */
+        put(out, id == 1 ? 0 : 8, 4);
+        put(out, id == 1 ? 8 : stream.size, 4);
+    }
+    end_box(out);
+    begin_box(out, TEST_BYTES("iinf\0\0\0\0"));
+    put(out, items, 2);
+    for (unsigned id = 1; id <= items; id++) {
+        begin_box(out, TEST_BYTES("infe\2\0\0\0"));
+        put(out, id, 2);
+        put_bytes(out, id == 1 ? TEST_BYTES("\0\0grid\0") : TEST_BYTES("\0\0hvc1\0"));
+        end_box(out);
+    }
+    end_box(out);
+    put_bytes(out, TEST_BYTES("\0\0\0\34iref\0\0\0\0\0\0\0\20dimg\0\1\0\2\0\2\0\3"));
+    put_properties(out, tile_width, items, spare);
+    begin_box(out, TEST_BYTES("idat\0\0\0\1"));
+    put(out, 2 * tile_width << 16 | 64, 4);
+    put_bytes(out, stream);
+    end_box(out);
+    end_box(out);
+    return (img_span){ out->data, out->size };
+}
+
+static void a_file_may_have_many_items_and_properties(void **state)
+{
+    (void)state;
+    const img_image got = test_decode(write_grid(&(writer){ 0 }, 64, 1300, 200));
+    test_assert_pixel_near(&got, 127, 63, 0x28B45BFF, 2);
+    free(got.data);
+}
+
+static void a_grid_with_gaps_shows_no_old_memory(void **state)
+{
+    (void)state;
+    writer out = { 0 };
+    const img_span file = write_grid(&out, 100, 3, 0);
+    const img_image first = decode_on_dirt(file, 1), second = decode_on_dirt(file, 99);
+    bool same = !first.data == !second.data;
+    for (uint32_t x = 0; same && first.data && x < 200; x++)
+        same = test_pixel(&first, x, 9) == test_pixel(&second, x, 9);
+    free(first.data);
+    free(second.data);
+    if (!same)
+        fail_msg("this libheif lacks the fix for CVE-2026-47247: update it");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -224,6 +347,8 @@ int main(void)
         cmocka_unit_test(an_item_in_a_missing_box_claims_nothing),
         cmocka_unit_test(an_understated_size_saves_no_memory),
         cmocka_unit_test(a_stream_that_ends_early_shows_no_old_memory),
+        cmocka_unit_test(a_file_may_have_many_items_and_properties),
+        cmocka_unit_test(a_grid_with_gaps_shows_no_old_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -32,12 +32,28 @@ static img_status fail(img_error *error, img_span file, struct heif_error cause)
 {
     if (img_heif_is_cut_short(file))
         return img_fail(error, IMG_DAMAGED, "the HEIC is damaged: the file is cut short");
+    if (cause.code == heif_error_Memory_allocation_error &&
+        cause.subcode != heif_suberror_Security_limit_exceeded)
+        return img_fail_no_memory(error);
     if (cause.code == heif_error_Unsupported_feature ||
         cause.code == heif_error_Plugin_loading_error)
         return img_fail(error, IMG_UNSUPPORTED,
                         "libheif cannot read this HEIC, and may lack its libde265 plugin: %s",
                         cause.message);
     return img_fail(error, IMG_DAMAGED, "the HEIC is damaged: %s", cause.message);
+}
+
+/* From 1.19 libheif stops at 1,000 items and 100 properties, which files of many pictures, such as
+ * macOS's wallpapers, exceed. */
+static void allow_many_items(const reader *in)
+{
+#if LIBHEIF_HAVE_VERSION(1, 19, 0)
+    enum { MAX_ITEMS = 4000 }; /* about as many as img_heif_largest_claim walks */
+    struct heif_security_limits *limits = in->heif.context_get_security_limits(in->context);
+    limits->max_items = limits->max_children_per_box = MAX_ITEMS;
+#else
+    (void)in;
+#endif
 }
 
 static img_status open_file(reader *in, img_span file, img_error *error)
@@ -49,6 +65,7 @@ static img_status open_file(reader *in, img_span file, img_error *error)
     if (!in->context)
         return img_fail_no_memory(error);
     in->heif.context_set_max_decoding_threads(in->context, 0);
+    allow_many_items(in);
     const img_span given = in->copy.size ? img_span_of(in->copy) : file;
     struct heif_error cause =
         in->heif.context_read_from_memory_without_copy(in->context, given.data, given.size, NULL);

@@ -6,7 +6,14 @@
 
 #include "imaging/library.h"
 
+#if LIBHEIF_HAVE_VERSION(1, 19, 0)
+#define IMG_LIBHEIF_NEWER_FUNCTIONS(X) X(heif_, context_get_security_limits)
+#else
+#define IMG_LIBHEIF_NEWER_FUNCTIONS(X)
+#endif
+
 #define IMG_LIBHEIF_FUNCTIONS(X)                          \
+    IMG_LIBHEIF_NEWER_FUNCTIONS(X)                        \
     X(heif_, context_alloc)                               \
     X(heif_, context_free)                                \
     X(heif_, context_get_primary_image_handle)            \
