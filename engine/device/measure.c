@@ -113,6 +113,8 @@ static void *make_buffer(ce_context *device)
         return NULL;
     pthread_mutex_lock(&device->service_lock);
     code = clEnqueueWriteBuffer(device->service, memory, CL_TRUE, 0, 1, &zero, 0, NULL, NULL);
+    if (!code)
+        code = clFinish(device->service);
     pthread_mutex_unlock(&device->service_lock);
     if (code)
         ce_device_release(device, &memory);

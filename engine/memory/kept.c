@@ -141,7 +141,10 @@ static ce_status move(ce_buffer *buffer, ce_context *device, ce_region region, c
         .blocking = true,
     };
     pthread_mutex_lock(&device->service_lock);
-    const ce_status status = ce_transfer_enqueue(device, device->service, &transfer, NULL, error);
+    ce_status status = ce_transfer_enqueue(device, device->service, &transfer, NULL, error);
+    /* A blocking write may only have taken a copy of the bytes, and the lanes would not wait. */
+    if (!status && direction == CE_IN)
+        status = CE_CALL(error, clFinish, device->service);
     pthread_mutex_unlock(&device->service_lock);
     return status;
 }

@@ -39,7 +39,7 @@ static void record_and_break(ce_band *band, const ce_item *items, size_t count)
 
 static void an_update_runs_again_only_if_its_input_is_untouched(void **state)
 {
-    rig r = rig_open(state, (ce_engine_params){ .devices = "cpu" });
+    rig r = rig_open(state, (ce_engine_params){ .devices = "portable" });
     addition add;
     addition_create(&add, &r, &(test_random){ 4 }, 50, 20);
     addition update = { &r, add.to, add.to, add.source, add.source, .amount = 1 };
@@ -127,7 +127,7 @@ static void a_split_job_survives_a_dead_device(void **state)
 
 static void nothing_is_printed_without_a_log(void **state)
 {
-    rig r = rig_open(state, (ce_engine_params){ .devices = "cpu" });
+    rig r = rig_open(state, (ce_engine_params){ .devices = "portable" });
     FILE *capture = tmpfile();
     require(capture);
     fflush(NULL);
@@ -148,7 +148,7 @@ static void nothing_is_printed_without_a_log(void **state)
 
 static void the_last_device_stays_on(void **state)
 {
-    rig r = rig_open(state, (ce_engine_params){ .devices = "cpu" });
+    rig r = rig_open(state, (ce_engine_params){ .devices = "portable" });
     for (unsigned device = 0; device < 2; device++) {
         lose_device(&r, device);
         assert_int_equal(ce_device_get_stats(r.engine, device).enabled, device);

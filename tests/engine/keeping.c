@@ -6,6 +6,7 @@
 
 #include "engine/device/transfer.h"
 #include "tests/engine/rig.h"
+#include "tests/engine/shim.h"
 
 enum { SIZE = 8192, COUNT = 4 };
 
@@ -180,6 +181,21 @@ static void buffers_in_use_are_not_evicted(void **state)
     rig_close(&r);
 }
 
+/* Even a blocking write may return before the bytes are there, as Intel's driver does. */
+static void an_upload_ends_before_its_band_starts(void **state)
+{
+    rig r = rig_open(state, (ce_engine_params){ .always_copy = true });
+    const ce_buffer_params resident = { SIZE, .life = CE_RESIDENT };
+    addition add = adding(&r, rig_buffer(&r, resident), rig_buffer(&r, resident), 9);
+    test_fill(&(test_random){ 1 }, ce_buffer_data(add.from, CE_OUT), SIZE);
+    shim.hasty_commands = 0;
+    rig_run_on(&r, 0, addition_job(&add));
+    assert_int_equal(shim.hasty_commands, 0);
+    assert_true(addition_is_right(&add));
+    addition_destroy(&add);
+    rig_close(&r);
+}
+
 static void a_reused_address_never_finds_a_stale_copy(void **state)
 {
     rig r = rig_open(state, (ce_engine_params){ 0 });
@@ -266,6 +282,7 @@ int main(void)
         cmocka_unit_test(lanes_take_turns_at_private_state_whether_or_not_it_fits),
         cmocka_unit_test(private_state_survives_eviction_on_disk_or_in_memory),
         cmocka_unit_test(buffers_in_use_are_not_evicted),
+        cmocka_unit_test(an_upload_ends_before_its_band_starts),
         cmocka_unit_test(a_reused_address_never_finds_a_stale_copy),
         cmocka_unit_test(regions_overlap_only_where_they_share_a_byte),
         cmocka_unit_test(overlapping_outputs_are_rejected_in_a_band_and_between_bands),

@@ -86,7 +86,7 @@ static void a_job_follows_devices_that_are_switched_off_and_on(void **state)
 
 static void a_broadcast_goes_on_without_a_device_that_is_switched_off(void **state)
 {
-    rig r = open_rig(state, (ce_engine_params){ .devices = "cpu" });
+    rig r = open_rig(state, (ce_engine_params){ .devices = "portable" });
     addition add;
     addition_create(&add, &r, &(test_random){ 9 }, 64, 8);
     gate held;
@@ -136,7 +136,7 @@ static void jobs_keep_their_own_arguments_while_devices_come_and_go(void **state
 
 static void the_faster_device_does_more_and_the_statistics_say_so(void **state)
 {
-    rig r = open_rig(state, (ce_engine_params){ .devices = "cpu" });
+    rig r = open_rig(state, (ce_engine_params){ .devices = "portable" });
     test_random random = { 4 };
     addition adds[JOBS];
     ce_job *jobs[JOBS];

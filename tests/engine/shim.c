@@ -36,8 +36,19 @@ static bool counts_down(atomic_int *count)
     return *count > 0 && (*count)-- > 0;
 }
 
+static void note_order(cl_command_queue queue, const char *name)
+{
+    static _Thread_local cl_command_queue writing;
+    if (strcmp(name, "clFinish") == 0 && queue == writing)
+        writing = NULL;
+    shim.hasty_commands += writing && queue != writing;
+    if (strstr(name, "Write"))
+        writing = queue;
+}
+
 static bool command_fails(cl_command_queue queue, const char *name)
 {
+    note_order(queue, name);
     const bool launch = strcmp(name, "clEnqueueNDRangeKernel") == 0;
     const char *fatal = shim.fatal;
     if (fatal && strstr(name, fatal) && shim.lives-- == 0)
@@ -145,7 +156,6 @@ RELEASES(clReleaseMemObject, cl_mem)
 RELEASES(clReleaseProgram, cl_program)
 RELEASES(clReleaseKernel, cl_kernel)
 RELEASES(clReleaseEvent, cl_event)
-ENDS(clFinish, 0, (cl_command_queue q), (q))
 ENDS(clEnqueueUnmapMemObject, 0,
      (cl_command_queue q, cl_mem a, void *b, cl_uint c, const cl_event *d, cl_event *e),
      (q, a, b, c, d, e))
@@ -187,6 +197,13 @@ ANSWERS(clGetKernelWorkGroupInfo, (cl_kernel a, cl_device_id b, cl_kernel_work_g
         (a, b, c))
 ANSWERS(clGetEventProfilingInfo, (cl_event a, cl_profiling_info b), (a, b))
 /* clang-format on */
+
+WRAPS(cl_int, clFinish, cl_command_queue queue)
+{
+    note_order(queue, "clFinish");
+    const cl_int code = __real_clFinish(queue);
+    return fails("clFinish") ? CL_OUT_OF_RESOURCES : code;
+}
 
 WRAPS(cl_int, clBuildProgram, cl_program program, cl_uint count, const cl_device_id *devices,
       const char *options, built_fn *built, void *user)

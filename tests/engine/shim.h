@@ -9,6 +9,7 @@
 typedef struct {
     atomic_int objects;           /* created and not yet released */
     atomic_int compilations;      /* programs made from source */
+    atomic_int hasty_commands;    /* that could pass their thread's write on another queue */
     atomic_int fail_call;         /* counts down, and the call that takes it to 0 fails */
     _Atomic(const char *) failed; /* the name of that call */
     atomic_int spared_launches, fail_launches; /* these many succeed, and then these many fail */
