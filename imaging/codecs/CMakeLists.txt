@@ -7,16 +7,18 @@ target_sources(imaging PRIVATE
   gif/lzw_write.c
   gif/read.c
   gif/write.c
-  heif/profile.c
   metadata/exif.c
   metadata/metadata.c
   metadata/xmp.c
   palette.c
   palette_map.c
+  png/chunks.c
+  png/color.c
   png/filters.c
   png/read.c
   png/whole.c
   png/write.c
+  profile.c
   rows.c
   sink.c
   sniff.c

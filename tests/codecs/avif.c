@@ -1,6 +1,5 @@
 /* AVIF, from files that libavif writes, and with it the boxes and colours that HEIC shares. */
 #include <avif/avif.h>
-#include <lcms2.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -83,10 +82,12 @@ static void samples_are_rounded_to_the_nearest(void **state)
         { 12, AVIF_PIXEL_FORMAT_YUV422, 1, AVIF_RANGE_LIMITED },
         { 10, AVIF_PIXEL_FORMAT_YUV444, 0, AVIF_RANGE_FULL },
         { 8, AVIF_PIXEL_FORMAT_YUV444, 8, AVIF_RANGE_FULL },
+        { 8, AVIF_PIXEL_FORMAT_YUV444, 12, AVIF_RANGE_FULL },
         { 10, AVIF_PIXEL_FORMAT_YUV400, 6, AVIF_RANGE_LIMITED },
     };
     for (size_t i = 0; i < IMG_COUNT(cases); i++) {
         avifImage *image = noise(&(test_random){ i + 1 }, cases[i].depth, cases[i].format);
+        image->colorPrimaries = AVIF_COLOR_PRIMARIES_SMPTE432;
         image->matrixCoefficients = cases[i].matrix;
         image->yuvRange = cases[i].range;
         const img_bytes file = write_file(&(const avifImage *){ image }, 1);
@@ -248,33 +249,21 @@ static void color_codes_become_a_profile(void **state)
     (void)state;
     static const struct {
         unsigned primaries, transfer;
-        uint8_t coded[3], srgb[3];
+        uint32_t coded, srgb;
     } cases[] = {
-        { 12, 13, { 234, 51, 35 }, { 255, 0, 0 } },      /* Display P3 */
-        { 9, 13, { 155, 246, 84 }, { 0, 255, 0 } },      /* BT.2020 */
-        { 9, 16, { 108, 108, 108 }, { 125, 125, 125 } }, /* 42 nits of PQ */
-        { 9, 18, { 191, 191, 191 }, { 224, 224, 224 } }, /* HLG's reference white */
-        { 1, 8, { 128, 128, 128 }, { 188, 188, 188 } },  /* linear */
+        { 12, 13, 0xEA3323, 0xFF0000 }, /* Display P3 */
+        { 9, 13, 0x9BF654, 0x00FF00 },  /* BT.2020 */
+        { 9, 16, 0x6C6C6C, 0x7D7D7D },  /* 42 nits of PQ */
+        { 9, 18, 0xBFBFBF, 0xE0E0E0 },  /* HLG's reference white */
+        { 1, 8, 0x808080, 0xBCBCBC },   /* linear */
+        { 1, 1, 0x808080, 0x808080 },   /* television */
     };
     avifImage *image = noise(&(test_random){ 1 }, 8, AVIF_PIXEL_FORMAT_YUV420);
     for (size_t i = 0; i < IMG_COUNT(cases); i++) {
         image->colorPrimaries = cases[i].primaries;
         image->transferCharacteristics = cases[i].transfer;
         const img_bytes file = write_file(&(const avifImage *){ image }, 1);
-        img_probe probe = test_probe(test_span(file));
-        cmsHPROFILE from = cmsOpenProfileFromMem(probe.icc.data, probe.icc.size),
-                    to = cmsCreate_sRGBProfile();
-        require(from && to);
-        cmsHTRANSFORM transform =
-            cmsCreateTransform(from, TYPE_RGB_8, to, TYPE_RGB_8, INTENT_RELATIVE_COLORIMETRIC, 0);
-        uint8_t got[3];
-        cmsDoTransform(transform, cases[i].coded, got, 1);
-        for (unsigned c = 0; c < 3; c++)
-            assert_in_range(got[c], IMG_MAX(cases[i].srgb[c] - 3, 0), cases[i].srgb[c] + 3);
-        cmsDeleteTransform(transform);
-        cmsCloseProfile(from);
-        cmsCloseProfile(to);
-        img_probe_clear(&probe);
+        test_assert_profile_maps(test_span(file), cases[i].coded, cases[i].srgb);
         free(file.data);
     }
     avifImageDestroy(image);

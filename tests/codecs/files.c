@@ -1,5 +1,6 @@
 #include "tests/codecs/files.h"
 
+#include <lcms2.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -110,4 +111,29 @@ void test_assert_pixel_near(const img_image *image, uint32_t x, uint32_t y, uint
         if (abs((int)(got >> shift & 255) - (int)(wanted >> shift & 255)) > slack)
             fail_msg("the pixel at %u,%u is %08x, not %08x", x, y, got, wanted);
     }
+}
+
+void test_assert_profile_maps(img_span file, uint32_t coded, uint32_t srgb)
+{
+    img_probe probe = test_probe(file);
+    require(!probe.icc.size == (coded == srgb));
+    if (coded != srgb) {
+        cmsHPROFILE from = cmsOpenProfileFromMem(probe.icc.data, probe.icc.size);
+        cmsHPROFILE to = cmsCreate_sRGBProfile();
+        require(from && to);
+        cmsHTRANSFORM transform =
+            cmsCreateTransform(from, probe.model == IMG_GRAY ? TYPE_GRAY_8 : TYPE_RGB_8, to,
+                               TYPE_RGB_8, INTENT_RELATIVE_COLORIMETRIC, 0);
+        uint8_t got[3];
+        cmsDoTransform(transform, (uint8_t[]){ coded >> 16, coded >> 8, coded }, got, 1);
+        for (unsigned c = 0; c < 3; c++) {
+            if (abs(got[c] - (int)(srgb >> (16 - 8 * c) & 255)) > 3)
+                fail_msg("%06x is shown as %02x%02x%02x, not %06x", coded, got[0], got[1], got[2],
+                         srgb);
+        }
+        cmsDeleteTransform(transform);
+        cmsCloseProfile(from);
+        cmsCloseProfile(to);
+    }
+    img_probe_clear(&probe);
 }

@@ -29,4 +29,7 @@ void test_assert_survives_damage(test_random *, img_span file);
 uint32_t test_pixel(const img_image *, uint32_t x, uint32_t y);
 void test_assert_pixel_near(const img_image *, uint32_t x, uint32_t y, uint32_t wanted, int slack);
 
+/* The file's profile takes `coded` to `srgb`, both as 0xRRGGBB. With none, they must be equal. */
+void test_assert_profile_maps(img_span file, uint32_t coded, uint32_t srgb);
+
 #endif

@@ -200,28 +200,89 @@ static void too_small_a_stated_window_is_accepted(void **state)
     free(picture.data);
 }
 
-static void colour_codes_stand_in_for_a_profile(void **state)
+/* Frees the file. */
+static img_bytes with_numbers(img_bytes file, const char *type, const uint32_t *numbers,
+                              size_t count)
+{
+    img_sink data = { 0 };
+    for (size_t i = 0; i < count; i++)
+        put_word(&data, numbers[i]);
+    const img_bytes words = img_sink_finish(&data);
+    const img_bytes longer = with_chunk(test_span(file), AFTER_HEADER, type, test_span(words));
+    free(words.data);
+    free(file.data);
+    return longer;
+}
+
+static img_bytes dot_file(img_model model, img_span profile)
+{
+    const img_image dot = test_plain_picture(&(test_random){ 8 }, model, false, (img_size){ 1, 1 });
+    const img_bytes file = test_encode(&dot, plain, profile);
+    free(dot.data);
+    return file;
+}
+
+/* The colours that change are as Chromium shows them. */
+static void gamma_and_chromaticities_become_a_profile(void **state)
 {
     (void)state;
-    enum { SRGB = 1, P3 = 12 };
-    const uint8_t profile[200] = { [3] = sizeof profile };
-    const img_image dot =
-        test_plain_picture(&(test_random){ 8 }, IMG_RGB, false, (img_size){ 1, 1 });
-    for (unsigned i = 0; i < 3; i++) {
-        const img_bytes file = test_encode(&dot, plain, (img_span){ profile, i == 2 ? 200 : 0 });
-        const uint8_t codes[] = { i ? P3 : SRGB, 13, 0, 1 };
-        const img_bytes coded =
-            with_chunk(test_span(file), AFTER_HEADER, "cICP", (img_span){ codes, sizeof codes });
-        img_probe probe = test_probe(test_span(coded));
-        if (i == 1)
-            require(probe.icc.size && memmem(probe.icc.data, probe.icc.size, "P\0003", 3));
-        else
-            assert_int_equal(probe.icc.size, i ? sizeof profile : 0);
-        img_probe_clear(&probe);
-        free(coded.data);
+    static const uint32_t srgb[] = { 31270, 32900, 64000, 33000, 30000, 60000, 15000, 6000 },
+                          adobe[] = { 31270, 32900, 64000, 33000, 21000, 71000, 15000, 6000 },
+                          flat[] = { 31270, 32900, 64000, 33000, 64000, 33000, 15000, 6000 },
+                          zeros[8] = { 0 };
+    static const struct {
+        img_model model;
+        uint32_t gamma;
+        const uint32_t *chromaticities;
+        uint32_t coded, srgb;
+    } cases[] = {
+        { IMG_RGB, 100000, NULL, 0xC82828, 0xE56E6E },
+        { IMG_GRAY, 100000, NULL, 0x808080, 0xBCBCBC },
+        { IMG_RGB, 55556, srgb, 0x808080, 0x929292 },
+        { IMG_RGB, 45455, adobe, 0xC82828, 0xE92323 },
+        { IMG_RGB, 45000, NULL, 0, 0 },
+        { IMG_RGB, 45455, srgb, 0, 0 },
+        { IMG_GRAY, 45455, adobe, 0, 0 },
+        { IMG_RGB, 0, adobe, 0, 0 },
+        { IMG_RGB, 1, NULL, 0, 0 },
+        { IMG_RGB, 100000, flat, 0, 0 },
+        { IMG_RGB, 100000, zeros, 0, 0 },
+    };
+    for (size_t i = 0; i < IMG_COUNT(cases); i++) {
+        img_bytes file =
+            with_numbers(dot_file(cases[i].model, no_profile), "gAMA", &cases[i].gamma, 1);
+        if (cases[i].chromaticities)
+            file = with_numbers(file, "cHRM", cases[i].chromaticities, 8);
+        test_assert_profile_maps(test_span(file), cases[i].coded, cases[i].srgb);
         free(file.data);
     }
-    free(dot.data);
+}
+
+static void codes_outrank_a_profile_which_outranks_gamma(void **state)
+{
+    (void)state;
+    static const uint32_t linear = 100000, unspecified = 0x02020001, srgb = 0x010D0001,
+                          p3 = 0x0C0D0001;
+    const uint8_t profile[200] = { [3] = sizeof profile };
+    img_bytes file =
+        with_numbers(dot_file(IMG_RGB, (img_span){ profile, 200 }), "gAMA", &linear, 1);
+    file = with_numbers(file, "cICP", &unspecified, 1);
+    img_probe probe = test_probe(test_span(file));
+    assert_int_equal(probe.icc.size, sizeof profile);
+    img_probe_clear(&probe);
+    free(file.data);
+
+    file = with_numbers(dot_file(IMG_RGB, (img_span){ profile, 200 }), "cICP", &p3, 1);
+    test_assert_profile_maps(test_span(file), 0xEA3323, 0xFF0000);
+    free(file.data);
+
+    file = with_numbers(dot_file(IMG_RGB, no_profile), "gAMA", &linear, 1);
+    const img_bytes named = with_chunk(test_span(file), AFTER_HEADER, "sRGB", TEST_BYTES("\0"));
+    test_assert_profile_maps(test_span(named), 0, 0);
+    file = with_numbers(file, "cICP", &srgb, 1);
+    test_assert_profile_maps(test_span(file), 0, 0);
+    free(named.data);
+    free(file.data);
 }
 
 /* Only newer versions of libpng heed it, and then there is an alpha plane. */
@@ -410,7 +471,8 @@ int main(void)
         cmocka_unit_test(text_and_profiles_unpack_only_so_far),
         cmocka_unit_test(harmless_flaws_are_accepted),
         cmocka_unit_test(too_small_a_stated_window_is_accepted),
-        cmocka_unit_test(colour_codes_stand_in_for_a_profile),
+        cmocka_unit_test(gamma_and_chromaticities_become_a_profile),
+        cmocka_unit_test(codes_outrank_a_profile_which_outranks_gamma),
         cmocka_unit_test(transparency_before_a_suggested_palette_is_accepted),
         cmocka_unit_test(a_profile_out_of_proportion_is_not_unpacked),
         cmocka_unit_test(damage_is_refused),

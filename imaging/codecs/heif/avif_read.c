@@ -4,6 +4,7 @@
 #include "imaging/codecs/heif/heif.h"
 #include "imaging/codecs/heif/libavif.h"
 #include "imaging/codecs/metadata/exif.h"
+#include "imaging/codecs/profile.h"
 
 static img_status fail(const img_libavif *avif, img_error *error, img_span file,
                        const avifDecoder *decoder, avifResult code)
@@ -104,8 +105,8 @@ static img_status describe(img_probe *probe, const avifDecoder *decoder, img_err
     probe->xmp = img_span_of(probe->xmp_copy);
     if (probe->icc.size)
         return IMG_OK;
-    return img_heif_profile(&probe->icc, image->colorPrimaries, image->transferCharacteristics,
-                            probe->model, error);
+    return img_profile_of_codes(&probe->icc, image->colorPrimaries, image->transferCharacteristics,
+                                probe->model, error);
 }
 
 /* libheif takes some containers that break the standard, as early encoders wrote them. */
@@ -148,6 +149,7 @@ static img_coded_picture picture_of(const avifImage *image)
         .size = { image->width, image->height },
         .chroma_step = chroma_step(image),
         .matrix = image->matrixCoefficients,
+        .primaries = image->colorPrimaries,
         .limited_range = image->yuvRange == AVIF_RANGE_LIMITED,
         .premultiplied = image->alphaPremultiplied,
     };

@@ -3,16 +3,25 @@
 #include <stdlib.h>
 
 #include "imaging/codecs/heif/heif.h"
+#include "imaging/codecs/profile.h"
 #include "imaging/codecs/rows.h"
 
-enum { MATRIX_YCGCO = 8 };
+enum { MATRIX_YCGCO = 8, MATRIX_OF_PRIMARIES = 12 };
 
 /* Red, green and blue from luma and the two chroma samples, with a constant last. */
 typedef struct {
     float rows[3][4];
 } conversion;
 
-static bool set_matrix(conversion *out, unsigned matrix)
+static conversion by_luma_shares(const float shares[2])
+{
+    const float r = shares[0], b = shares[1], g = 1 - r - b;
+    return (conversion){ { { 1, 0, 2 * (1 - r) },
+                           { 1, -2 * b * (1 - b) / g, -2 * r * (1 - r) / g },
+                           { 1, 2 * (1 - b), 0 } } };
+}
+
+static bool set_matrix(conversion *out, unsigned matrix, unsigned primaries)
 {
     /* The shares of red and blue in luma. Unspecified counts as BT.601, as in both libraries. */
     static const float shares[][2] = {
@@ -25,10 +34,11 @@ static bool set_matrix(conversion *out, unsigned matrix)
     } else if (matrix == MATRIX_YCGCO) {
         *out = (conversion){ { { 1, -1, 1 }, { 1, 1, 0 }, { 1, -1, -1 } } };
     } else if (matrix < IMG_COUNT(shares) && shares[matrix][0] > 0) {
-        const float r = shares[matrix][0], b = shares[matrix][1], g = 1 - r - b;
-        *out = (conversion){ { { 1, 0, 2 * (1 - r) },
-                               { 1, -2 * b * (1 - b) / g, -2 * r * (1 - r) / g },
-                               { 1, 2 * (1 - b), 0 } } };
+        *out = by_luma_shares(shares[matrix]);
+    } else if (matrix == MATRIX_OF_PRIMARIES) {
+        float derived[2];
+        img_gamut_luma_shares(img_gamut_of_code(primaries), derived);
+        *out = by_luma_shares(derived);
     } else {
         return false;
     }
@@ -133,7 +143,7 @@ img_status img_coded_picture_convert(const img_coded_picture *in, img_rect crop,
         (uint64_t)crop.y + crop.height > in->size.height)
         return img_fail(error, IMG_DAMAGED, "the image is damaged: it is smaller than it says");
     conversion to_rgb = { { { 1 }, { 1 }, { 1 } } };
-    if (in->chroma->data && !set_matrix(&to_rgb, in->matrix))
+    if (in->chroma->data && !set_matrix(&to_rgb, in->matrix, in->primaries))
         return img_fail(error, IMG_UNSUPPORTED,
                         "colour matrix %u is not read: save the image with BT.601, 709 or 2020",
                         in->matrix);

@@ -7,6 +7,7 @@
 #include "imaging/codecs/heif/heif.h"
 #include "imaging/codecs/heif/libheif.h"
 #include "imaging/codecs/metadata/exif.h"
+#include "imaging/codecs/profile.h"
 
 enum { MAX_METADATA_BLOCKS = 16 };
 
@@ -144,7 +145,7 @@ static img_status read_profile(img_probe *probe, const reader *in, img_error *er
     struct heif_color_profile_nclx *codes = container_codes(in);
     if (!codes)
         return IMG_OK;
-    const img_status status = img_heif_profile(
+    const img_status status = img_profile_of_codes(
         &probe->icc, codes->color_primaries, codes->transfer_characteristics, probe->model, error);
     in->heif.nclx_color_profile_free(codes);
     return status;
@@ -209,6 +210,7 @@ static void read_matrix(img_coded_picture *picture, const reader *in,
     if (!codes && (in->reserved_codes || in->heif.image_get_nclx_color_profile(image, &codes).code))
         return;
     picture->matrix = codes->matrix_coefficients;
+    picture->primaries = codes->color_primaries;
     picture->limited_range = !codes->full_range_flag;
     in->heif.nclx_color_profile_free(codes);
 }

@@ -42,10 +42,6 @@ static inline uint64_t img_heif_padded_area(img_size size)
  * has. False if its items overlap too much to be walked, or an AV1 one is empty. */
 bool img_heif_largest_claim(img_span file, uint64_t *area);
 
-/* A profile for those codes, or none if they mean sRGB or are unknown. */
-img_status img_heif_profile(img_bytes *out, unsigned primaries, unsigned transfer, img_model,
-                            img_error *);
-
 enum { IMG_MATRIX_GBR = 0, IMG_MATRIX_BT601 = 6 };
 
 typedef struct {
@@ -58,7 +54,7 @@ typedef struct {
 typedef struct {
     img_coded_plane luma, chroma[2], alpha;
     img_size size, chroma_step;
-    unsigned matrix;
+    unsigned matrix, primaries;
     bool limited_range, premultiplied;
 } img_coded_picture;
 

@@ -33,4 +33,10 @@ static inline bool img_png_is_intact(const img_png_chunk *chunk)
     return libdeflate_crc32(0, chunk->type.data, 4 + data.size) == img_be32(data.data + data.size);
 }
 
+/* False if it does not end. */
+bool img_png_skip_string(img_span *rest);
+
+/* Unpacks up to `size` bytes, and gives their count. 0 if the stream is broken. */
+size_t img_png_inflate_start(img_span packed, uint8_t *out, uint32_t size);
+
 #endif

@@ -1,23 +1,17 @@
 /* PNG in. libpng reads the header, and the pixels that whole.c leaves to it. Other chunks are read
  * here, because libpng finds late ones only by decoding the picture, and drops profiles that colour
  * management can use. */
-#define ZLIB_CONST
 #include <png.h>
 #include <stdlib.h>
-#include <zlib.h>
 
 #include "imaging/codecs/formats.h"
-#include "imaging/codecs/heif/heif.h"
 #include "imaging/codecs/metadata/exif.h"
 #include "imaging/codecs/metadata/metadata.h"
 #include "imaging/codecs/png/chunks.h"
 #include "imaging/codecs/png/read.h"
 #include "imaging/codecs/rows.h"
 
-enum {
-    ICC_HEADER_BYTES = 128,
-    TOLERANT_READ_BYTES = 128, /* a read that the file's end cuts short is lost whole */
-};
+enum { TOLERANT_READ_BYTES = 128 }; /* a read that the file's end cuts short is lost whole */
 
 typedef struct {
     png_structp png;
@@ -192,28 +186,11 @@ static img_status read_file(reader in, img_probe *probe, const img_image *pixels
     return status;
 }
 
-/* Unpacks up to `size` bytes, and gives their count. 0 if the stream is broken. */
-static size_t inflate_start(img_span packed, uint8_t *out, uint32_t size)
-{
-    z_stream stream = { .next_in = packed.data, .avail_in = (uInt)packed.size, .avail_out = size };
-    stream.next_out = out;
-    if (inflateInit(&stream) != Z_OK)
-        return 0;
-    const int result = inflate(&stream, Z_SYNC_FLUSH);
-    inflateEnd(&stream);
-    return result == Z_OK || result == Z_STREAM_END ? size - stream.avail_out : 0;
-}
-
-static bool skip_string(img_span *rest)
-{
-    return img_take(rest, strnlen((const char *)rest->data, rest->size) + 1);
-}
-
 /* After its keyword, the chunk has a flag, a method, a language and a translated keyword. */
 static img_status read_xmp(img_span chunk, img_probe *probe, img_error *error)
 {
-    const uint8_t *packed = skip_string(&chunk) ? img_take(&chunk, 2) : NULL;
-    if (!packed || !skip_string(&chunk) || !skip_string(&chunk))
+    const uint8_t *packed = img_png_skip_string(&chunk) ? img_take(&chunk, 2) : NULL;
+    if (!packed || !img_png_skip_string(&chunk) || !img_png_skip_string(&chunk))
         return IMG_OK;
     if (!*packed) {
         probe->xmp = chunk;
@@ -223,30 +200,9 @@ static img_status read_xmp(img_span chunk, img_probe *probe, img_error *error)
     uint8_t *text = malloc(room);
     if (!text)
         return img_fail_no_memory(error);
-    const size_t size = inflate_start(chunk, text, room);
+    const size_t size = img_png_inflate_start(chunk, text, room);
     probe->xmp_copy = (img_bytes){ text, size < room ? size : 0 };
     probe->xmp = img_span_of(probe->xmp_copy);
-    return IMG_OK;
-}
-
-/* A broken profile is ignored, as in browsers. So is one that packs far better than any real one,
- * which keeps the allocation in proportion to the file. */
-static img_status read_profile(img_span chunk, img_bytes *out, img_error *error)
-{
-    uint8_t stated[4];
-    if (!skip_string(&chunk) || !img_take(&chunk, 1) ||
-        inflate_start(chunk, stated, sizeof stated) != sizeof stated)
-        return IMG_OK;
-    const uint32_t size = img_be32(stated);
-    if (size < ICC_HEADER_BYTES || size > (1 << 20) + 16 * chunk.size || size > 32 << 20)
-        return IMG_OK;
-    uint8_t *profile = malloc(size);
-    if (!profile)
-        return img_fail_no_memory(error);
-    if (inflate_start(chunk, profile, size) == size)
-        *out = (img_bytes){ profile, size };
-    else
-        free(profile);
     return IMG_OK;
 }
 
@@ -256,16 +212,11 @@ img_status img_png_probe(img_probe *probe, img_error *error)
     if (status)
         return status;
 
-    img_span rest = img_png_chunks_of(probe->file), profile = { 0 }, exif = { 0 }, xmp = { 0 };
-    const uint8_t *codes = NULL; /* primaries and transfer, by H.273 */
+    img_span rest = img_png_chunks_of(probe->file), exif = { 0 }, xmp = { 0 };
     unsigned frames = 0;
     for (img_png_chunk c; img_png_next_chunk(&rest, &c);) {
         if (IMG_HAS(c.type, 0, "fcTL"))
             frames++;
-        else if (IMG_HAS(c.type, 0, "iCCP") && !profile.size && img_png_is_intact(&c))
-            profile = c.data;
-        else if (IMG_HAS(c.type, 0, "cICP") && c.data.size == 4 && img_png_is_intact(&c))
-            codes = c.data.data;
         else if (IMG_HAS(c.type, 0, "eXIf") && !exif.size && img_png_is_intact(&c))
             exif = c.data;
         else if (IMG_HAS(c.type, 0, "iTXt") && IMG_HAS(c.data, 0, "XML:com.adobe.xmp\0") &&
@@ -277,11 +228,7 @@ img_status img_png_probe(img_probe *probe, img_error *error)
     probe->frames = IMG_MAX(frames, 1);
     if (xmp.size && read_xmp(xmp, probe, error))
         return error->status;
-    if (profile.size && read_profile(profile, &probe->icc, error))
-        return error->status;
-    if (probe->icc.size || !codes)
-        return IMG_OK;
-    return img_heif_profile(&probe->icc, codes[0], codes[1], probe->model, error);
+    return img_png_read_color(probe, error);
 }
 
 img_status img_png_decode_by_rows(const img_probe *probe, const img_image *out, img_error *error)

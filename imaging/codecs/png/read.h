@@ -1,8 +1,11 @@
-/* The two ways to a PNG's pixels, which give the same. */
+/* The parts of the PNG reader. Its two ways to the pixels give the same. */
 #ifndef IMG_PNG_READ_H
 #define IMG_PNG_READ_H
 
 #include "imaging/codecs/codec.h"
+
+/* Sets the profile of a probe whose model is known. */
+img_status img_png_read_color(img_probe *, img_error *);
 
 /* The quick way, for a file that is not interlaced and stores a byte for each plane: libdeflate
  * unpacks it all at once. False for any other, and on anything irregular. */
