@@ -98,6 +98,21 @@ static bool build_curve(void *tables, const profiles *from)
     return true;
 }
 
+/* Programs that make a JPEG grey often leave its RGB profile. Browsers apply it. */
+static bool build_curve_of_rgb(void *tables, const profiles *from)
+{
+    cmsHTRANSFORM transform = create_transform(from, TYPE_RGB_8);
+    if (!transform)
+        return false;
+    uint8_t *curve = tables, node[NODE_BYTES];
+    for (unsigned i = 0; i < 256; i++) {
+        cmsDoTransform(transform, (const uint8_t[]){ i, i, i }, node, 1);
+        curve[i] = node[1];
+    }
+    cmsDeleteTransform(transform);
+    return true;
+}
+
 static bool curve_is_srgb(const void *tables)
 {
     const uint8_t *curve = tables;
@@ -235,6 +250,7 @@ static const struct {
     bool (*is_srgb)(const void *tables);
 } forms[] = {
     { IMG_GRAY, cmsSigGrayData, COLOR_CURVE, 256, build_curve, curve_is_srgb },
+    { IMG_GRAY, cmsSigRgbData, COLOR_CURVE, 256, build_curve_of_rgb, curve_is_srgb },
     { IMG_RGB, cmsSigRgbData, COLOR_MATRIX, sizeof(color_matrix), build_matrix, matrix_is_srgb },
     { IMG_RGB, cmsSigRgbData, COLOR_GRID3, NODE_BYTES *GRID3_NODES, build_grid3, grid3_is_srgb },
     { IMG_CMYK, cmsSigCmykData, COLOR_GRID4, IMG_ICC_MAX_TABLE_BYTES, build_grid4, NULL },
@@ -250,9 +266,10 @@ static bool build_tables(img_icc *out, const profiles *from, img_model model)
             return false;
         out->usable = forms[i].build(tables, from);
         if (out->usable && !(forms[i].is_srgb && forms[i].is_srgb(tables)))
-            *out = (img_icc){ true, forms[i].kind, { tables, forms[i].bytes } };
+            *out = (img_icc){ true, forms[i].kind, .tables = { tables, forms[i].bytes } };
         else
             free(tables);
+        out->misfit = model == IMG_GRAY && forms[i].space == cmsSigRgbData;
     }
     return true;
 }

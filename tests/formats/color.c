@@ -73,6 +73,16 @@ static void a_profile_of_many_segments_is_applied_or_fits(void **state)
     }
 }
 
+static void an_rgb_profile_on_gray_is_applied_and_never_kept(void **state)
+{
+    const img_bytes icc = make_profile(IMG_RGB);
+    const img_bytes png = test_paint_file(IMG_PNG, img_layout_make(IMG_GRAY, false, SIZE, FULL),
+                                          test_span(icc), paint_orange);
+    assert_color_survives(*state, test_span(png), 0, 0xBCBCBCFF);
+    free(icc.data);
+    free(png.data);
+}
+
 static void count_warning(void *user, ce_log_level level, const char *text)
 {
     *(unsigned *)user += level == CE_LOG_WARNING && strstr(text, "colour profile");
@@ -141,6 +151,7 @@ int main(void)
         cmocka_unit_test(a_broken_or_misfit_profile_is_ignored_with_a_warning),
         cmocka_unit_test(inks_are_not_a_negative),
         cmocka_unit_test(a_press_profile_is_applied_and_never_kept),
+        cmocka_unit_test(an_rgb_profile_on_gray_is_applied_and_never_kept),
     };
     return cmocka_run_group_tests(tests, test_start_rig, test_stop_rig);
 }
