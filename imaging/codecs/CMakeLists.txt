@@ -61,7 +61,7 @@ optional_codec(WEBP MODULES libwebp libwebpmux libwebpdemux
                SOURCES webp/read.c webp/write.c webp/write_frames.c)
 optional_codec(AVIF LOADED MODULES libavif>=0.11 SOURCES heif/avif_read.c heif/avif_write.c)
 optional_codec(HEIC LOADED MODULES libheif>=1.15
-               SOURCES heif/claims.c heif/cleared.c heif/heic_read.c)
+               SOURCES heif/claims.c heif/cleared.c heif/heic_read.c heif/references.c)
 optional_codec(TIFF MODULES libtiff-4>=4.5
                SOURCES bitmap/tiff.c bitmap/tiff_samples.c bitmap/tiff_write.c)
 if(IMG_WITH_AVIF OR IMG_WITH_HEIC)

@@ -252,7 +252,8 @@ static img_span box_of_video_green(const char *type)
     return (img_span){ at, img_be32(at) };
 }
 
-/* The grid's size, the tiles' own and their stream's parameters, and then `spare` more. */
+/* The grid's size, the tiles' own, their stream's parameters, a gain map's label, and then `spare`
+ * more. */
 static void put_properties(writer *out, uint32_t tile_width, unsigned items, unsigned spare)
 {
     begin_box(out, TEST_BYTES("iprp"));
@@ -262,22 +263,26 @@ static void put_properties(writer *out, uint32_t tile_width, unsigned items, uns
         put(out, i ? tile_width : 2 * tile_width, 4);
         put(out, 64, 4);
         end_box(out);
-        if (i == 1)
-            put_bytes(out, box_of_video_green("hvcC"));
+        if (i != 1)
+            continue;
+        put_bytes(out, box_of_video_green("hvcC"));
+        begin_box(out, TEST_BYTES("auxC\0\0\0\0urn:com:apple:photo:2020:aux:hdrgainmap\0"));
+        end_box(out);
     }
     end_box(out);
     begin_box(out, TEST_BYTES("ipma\0\0\0\0"));
     put(out, items, 4);
     for (unsigned id = 1; id <= items; id++) {
         put(out, id, 2);
-        put_bytes(out, id == 1 ? TEST_BYTES("\1\1") : TEST_BYTES("\2\2\203"));
+        put_bytes(out, id == 1 ? TEST_BYTES("\1\1") : TEST_BYTES("\3\2\203\4"));
     }
     end_box(out);
     end_box(out);
 }
 
 /* Item 1 is a grid of items 2 and 3. All but it are video_green's picture, said to be so wide. */
-static img_span write_grid(writer *out, uint32_t tile_width, unsigned items, unsigned spare)
+static img_span write_grid(writer *out, uint32_t tile_width, unsigned items, unsigned spare,
+                           img_span references)
 {
     const img_span stream = img_after(box_of_video_green("mdat"), 8);
     put_bytes(out, box_of_video_green("ftyp"));
@@ -302,7 +307,10 @@ static img_span write_grid(writer *out, uint32_t tile_width, unsigned items, uns
         end_box(out);
     }
     end_box(out);
-    put_bytes(out, TEST_BYTES("\0\0\0\34iref\0\0\0\0\0\0\0\20dimg\0\1\0\2\0\2\0\3"));
+    begin_box(out, TEST_BYTES("iref\0\0\0\0"));
+    put_bytes(out, references);
+    put_bytes(out, TEST_BYTES("\0\0\0\20dimg\0\1\0\2\0\2\0\3"));
+    end_box(out);
     put_properties(out, tile_width, items, spare);
     begin_box(out, TEST_BYTES("idat\0\0\0\1"));
     put(out, 2 * tile_width << 16 | 64, 4);
@@ -315,7 +323,7 @@ static img_span write_grid(writer *out, uint32_t tile_width, unsigned items, uns
 static void a_file_may_have_many_items_and_properties(void **state)
 {
     (void)state;
-    const img_image got = test_decode(write_grid(&(writer){ 0 }, 64, 1300, 200));
+    const img_image got = test_decode(write_grid(&(writer){ 0 }, 64, 1300, 200, TEST_BYTES("")));
     test_assert_pixel_near(&got, 127, 63, 0x28B45BFF, 2);
     free(got.data);
 }
@@ -324,7 +332,7 @@ static void a_grid_with_gaps_shows_no_old_memory(void **state)
 {
     (void)state;
     writer out = { 0 };
-    const img_span file = write_grid(&out, 100, 3, 0);
+    const img_span file = write_grid(&out, 100, 3, 0, TEST_BYTES(""));
     const img_image first = decode_on_dirt(file, 1), second = decode_on_dirt(file, 99);
     bool same = !first.data == !second.data;
     for (uint32_t x = 0; same && first.data && x < 200; x++)
@@ -333,6 +341,35 @@ static void a_grid_with_gaps_shows_no_old_memory(void **state)
     free(second.data);
     if (!same)
         fail_msg("this libheif lacks the fix for CVE-2026-47247: update it");
+}
+
+#define TO_BOTH(type, from) "\0\0\0\20" type "\0" from "\0\2\0\4\0\1"
+
+/* Item 4 is the HDR version, 5 the EXIF and 6 a gain map. */
+static void ties_to_an_iphones_hdr_version_are_set_aside(void **state)
+{
+    (void)state;
+    const img_span cases[] = {
+        TEST_BYTES(TO_BOTH("cdsc", "\5")),
+        TEST_BYTES(TO_BOTH("auxl", "\6") "\0\0\0\20dimg\0\4\0\2\0\1\0\6" TO_BOTH("cdsc", "\5")),
+        TEST_BYTES("\0\0\0\16auxl\0\6\0\1\0\4" TO_BOTH("cdsc", "\5")),
+        TEST_BYTES(TO_BOTH("cdsc", "\5") TO_BOTH("thmb", "\6")),
+    };
+    for (size_t i = 0; i < IMG_COUNT(cases); i++) {
+        writer out = { 0 };
+        const img_span file = write_grid(&out, 64, 6, 0, cases[i]);
+        memmove(memmem(out.data, out.size, "\4\0\0hvc1", 7), "\4\0\0tmap", 7);
+        memmove(memmem(out.data, out.size, "\5\0\0hvc1", 7), "\5\0\0Exif", 7);
+        assert_color(file, 0x28B45BFF);
+        img_probe probe = test_probe(file);
+        assert_true(probe.exif_copy.size);
+        img_probe_clear(&probe);
+
+        /* A newer libheif never needed the change, and must take it too. */
+        assert_true(img_heif_detach_others((img_bytes){ out.data, out.size }));
+        assert_false(img_heif_detach_others((img_bytes){ out.data, out.size }));
+        assert_color(file, 0x28B45BFF);
+    }
 }
 
 int main(void)
@@ -349,6 +386,7 @@ int main(void)
         cmocka_unit_test(a_stream_that_ends_early_shows_no_old_memory),
         cmocka_unit_test(a_file_may_have_many_items_and_properties),
         cmocka_unit_test(a_grid_with_gaps_shows_no_old_memory),
+        cmocka_unit_test(ties_to_an_iphones_hdr_version_are_set_aside),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,6 +10,7 @@
 /* A grid that is cropped, turned and mirrored, with an HEVC sequence parameter set. */
 static const char TRANSFORMED[] =
     "\0\0\0\0meta\0\0\0\0\0\0\0\x0epitm\0\0\0\0\0\1"
+    "\0\0\0\x0chdlr\0\0\0\0\0\0\0\x1ciref\0\0\0\0\0\0\0\x10thmb\0\2\0\2\0\3\0\1"
     "\0\0\0\x22iinf\0\0\0\0\0\1\0\0\0\x14infe\2\0\0\0\0\1\0\0grid"
     "\0\0\0\x20iloc\1\0\0\0\x44\0\0\1\0\1\0\1\0\0\0\1\0\0\0\0\0\0\0\x08"
     "\0\0\0\x10idat\0\0\1\1\0\x40\0\x20"
@@ -47,6 +48,9 @@ void test_fuzz_one(img_span file)
 
     img_bytes copy;
     require(img_bytes_copy(&copy, file));
+#if IMG_WITH_HEIC
+    img_heif_detach_others(copy);
+#endif
     img_heif_cancel_transforms(copy);
     require(img_heif_is_cut_short(img_span_of(copy)) == img_heif_is_cut_short(file));
     item = img_heif_item_read(img_span_of(copy), otherwise);

@@ -129,19 +129,6 @@ typedef struct {
     img_span body;
 } property;
 
-/* A box's version says how long the items' numbers in it are. */
-static size_t take_id_bytes(img_span *box)
-{
-    return img_take_number(box, IMG_BOX_VERSION_BYTES) >> 24 ? 4 : 2;
-}
-
-static uint32_t primary_id(img_span meta)
-{
-    img_span pitm = img_find_box(meta, "pitm");
-    const size_t id_bytes = take_id_bytes(&pitm);
-    return img_take_number(&pitm, id_bytes);
-}
-
 /* In the order in which they apply. Returns their count. */
 static unsigned find_properties(property out[MAX_PROPERTIES], img_span meta, uint32_t id)
 {
@@ -187,14 +174,14 @@ static img_heif_item read_item(img_span meta, uint32_t id, img_size size)
 img_heif_item img_heif_item_read(img_span file, img_size size)
 {
     const img_span meta = img_meta_boxes(file);
-    return read_item(meta, primary_id(meta), size);
+    return read_item(meta, img_primary_id(meta), size);
 }
 
 /* That of the first item that `id` is made from, or else its own. */
 static img_size tile_size(img_span meta, uint32_t id)
 {
     img_span iref = img_find_box(meta, "iref"), body;
-    const size_t id_bytes = take_id_bytes(&iref);
+    const size_t id_bytes = img_take_id_bytes(&iref);
     for (const uint8_t *type; (type = img_next_box(&iref, &body));) {
         if (!memcmp(type, "dimg", 4) && img_take_number(&body, id_bytes) == id &&
             img_take_number(&body, 2))
@@ -215,9 +202,9 @@ img_heif_tiles img_heif_tiles_read(img_span file)
     if (!grids)
         return (img_heif_tiles){ 0 };
     img_span iref = img_find_box(meta, "iref");
-    const size_t id_bytes = take_id_bytes(&iref);
+    const size_t id_bytes = img_take_id_bytes(&iref);
     img_span auxl = img_find_box(iref, "auxl");
-    const img_size color = tile_size(meta, primary_id(meta));
+    const img_size color = tile_size(meta, img_primary_id(meta));
     const img_size alpha = auxl.size ? tile_size(meta, img_take_number(&auxl, id_bytes)) : color;
     return (img_heif_tiles){
         coded, { IMG_MAX(color.width, alpha.width), IMG_MAX(color.height, alpha.height) }

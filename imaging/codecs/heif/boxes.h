@@ -49,6 +49,19 @@ static inline img_span img_meta_boxes(img_span file)
     return meta;
 }
 
+/* A box's version says how long the items' numbers in it are. */
+static inline size_t img_take_id_bytes(img_span *box)
+{
+    return img_take_number(box, IMG_BOX_VERSION_BYTES) >> 24 ? 4 : 2;
+}
+
+static inline uint32_t img_primary_id(img_span meta)
+{
+    img_span pitm = img_find_box(meta, "pitm");
+    const size_t id_bytes = img_take_id_bytes(&pitm);
+    return img_take_number(&pitm, id_bytes);
+}
+
 static inline img_span img_item_entries(img_span meta)
 {
     img_span iinf = img_find_box(meta, "iinf");

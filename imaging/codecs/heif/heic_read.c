@@ -57,19 +57,37 @@ static void allow_many_items(const reader *in)
 #endif
 }
 
+static img_span given_file(const reader *in, img_span file)
+{
+    return in->copy.size ? img_span_of(in->copy) : file;
+}
+
+static struct heif_error parse(reader *in, img_span file)
+{
+    if (in->context)
+        in->heif.context_free(in->context);
+    in->context = in->heif.context_alloc();
+    if (!in->context)
+        return (struct heif_error){ heif_error_Memory_allocation_error, .message = "" };
+    in->heif.context_set_max_decoding_threads(in->context, 0);
+    allow_many_items(in);
+    const img_span given = given_file(in, file);
+    return in->heif.context_read_from_memory_without_copy(in->context, given.data, given.size,
+                                                          NULL);
+}
+
 static img_status open_file(reader *in, img_span file, img_error *error)
 {
     static pthread_once_t started = PTHREAD_ONCE_INIT;
     pthread_once(&started, start_library);
     in->reserved_codes = img_heif_has_reserved_codes(file);
-    in->context = in->heif.context_alloc();
-    if (!in->context)
-        return img_fail_no_memory(error);
-    in->heif.context_set_max_decoding_threads(in->context, 0);
-    allow_many_items(in);
-    const img_span given = in->copy.size ? img_span_of(in->copy) : file;
-    struct heif_error cause =
-        in->heif.context_read_from_memory_without_copy(in->context, given.data, given.size, NULL);
+    struct heif_error cause = parse(in, file);
+    if (cause.code == heif_error_Invalid_input) {
+        if (!in->copy.size && !img_bytes_copy(&in->copy, file))
+            return img_fail_no_memory(error);
+        if (img_heif_detach_others(in->copy))
+            cause = parse(in, file);
+    }
     if (!cause.code)
         cause = in->heif.context_get_primary_image_handle(in->context, &in->handle);
     if (cause.code)
@@ -157,7 +175,7 @@ static img_status describe(img_probe *probe, const reader *in, img_error *error)
     if (IMG_MAX(item->size.width, item->size.height) > UINT16_MAX)
         return img_fail(error, IMG_TOO_MANY_PIXELS, "a HEIC is read up to 65535 pixels a side");
     uint64_t claimed;
-    if (!img_heif_largest_claim(probe->file, &claimed))
+    if (!img_heif_largest_claim(given_file(in, probe->file), &claimed))
         return img_fail(error, IMG_DAMAGED,
                         "the HEIC is damaged: its items overlap, or one is empty");
     const int bits = in->heif.image_handle_get_luma_bits_per_pixel(in->handle);

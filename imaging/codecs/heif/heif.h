@@ -26,6 +26,10 @@ img_heif_tiles img_heif_tiles_read(img_span file);
 /* Detaches every item from the boxes that crop, turn or mirror it. */
 void img_heif_cancel_transforms(img_bytes file);
 
+/* Leaves thumbnails, metadata and auxiliary images tied to the primary item alone, or to none.
+ * False if that changes nothing. */
+bool img_heif_detach_others(img_bytes file);
+
 /* Whether a box at the top level ends after the file does. */
 bool img_heif_is_cut_short(img_span file);
 
