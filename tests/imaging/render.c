@@ -166,7 +166,7 @@ static img_image random_overlay(test_random *random)
 static img_icc random_profile(test_random *random, img_model model, void *tables)
 {
     const unsigned planes = img_model_planes(model);
-    img_icc icc = { true, COLOR_UNMANAGED, { tables, IMG_ICC_MAX_TABLE_BYTES } };
+    img_icc icc = { true, COLOR_UNMANAGED, .tables = { tables, IMG_ICC_MAX_TABLE_BYTES } };
     if (test_between(random, 0, 1))
         return icc;
     test_fill(random, tables, icc.tables.size);
