@@ -1,6 +1,6 @@
 target_sources(imaging PRIVATE
   animation/player.c
-  bitmap/bmp.c
+  bmp.c
   codec.c
   encoding.c
   gif/lzw_read.c
@@ -63,7 +63,7 @@ optional_codec(AVIF LOADED MODULES libavif>=0.11 SOURCES heif/avif_read.c heif/a
 optional_codec(HEIC LOADED MODULES libheif>=1.15
                SOURCES heif/claims.c heif/cleared.c heif/heic_read.c heif/references.c)
 optional_codec(TIFF MODULES libtiff-4>=4.5
-               SOURCES bitmap/tiff.c bitmap/tiff_samples.c bitmap/tiff_write.c)
+               SOURCES tiff/file.c tiff/read.c tiff/samples.c tiff/write.c)
 if(IMG_WITH_AVIF OR IMG_WITH_HEIC)
   target_sources(imaging PRIVATE heif/boxes.c heif/convert.c)
 endif()

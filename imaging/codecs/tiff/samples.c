@@ -1,8 +1,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "imaging/codecs/bitmap/tiff.h"
 #include "imaging/codecs/rows.h"
+#include "imaging/codecs/tiff/tiff.h"
 
 uint32_t img_tiff_integer(const uint8_t *row, size_t index, unsigned bits)
 {

@@ -1,4 +1,4 @@
-/* What the TIFF reader's two halves, the file and its samples, and the writer share. */
+/* What the TIFF reader's parts and the writer share. */
 #ifndef IMG_TIFF_H
 #define IMG_TIFF_H
 

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <tiffio.h>
 
-#include "imaging/codecs/bitmap/tiff.h"
 #include "imaging/codecs/bytes.h"
 #include "imaging/codecs/formats.h"
 #include "imaging/codecs/rows.h"
 #include "imaging/codecs/sink.h"
+#include "imaging/codecs/tiff/tiff.h"
 
 enum { STRIP_BYTES = 256 << 10 };
 
