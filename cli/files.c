@@ -20,8 +20,9 @@ const char *cli_base_name(const char *path)
 
 const char *cli_image_extension(const char *path)
 {
-    static const char *const known[] = { "jpg",  "jpeg", "jpe",  "jfif", "png",  "gif", "webp",
-                                         "avif", "heic", "heif", "tif",  "tiff", "bmp", "jxl" };
+    static const char *const known[] = { "jpg",  "jpeg", "jpe",  "jfif", "png", "gif",
+                                         "webp", "avif", "heic", "heif", "tif", "tiff",
+                                         "bmp",  "jxl",  "hif",  "mpo",  "apng" };
     const char *dot = strrchr(cli_base_name(path), '.');
     for (size_t i = 0; dot && i < IMG_COUNT(known); i++) {
         if (strcasecmp(dot + 1, known[i]) == 0)

@@ -33,6 +33,8 @@ static void results_are_named(void **state)
         { "out/", NULL, NULL, "2026/a b.JPEG", "out/2026/a b.JPEG" },
         { "out/", NULL, NULL, "misnamed.png", "out/misnamed.jpg" },
         { "out/", NULL, "jpeg", "a.JPEG", "out/a.jpg" },
+        { "out/", NULL, "jpeg", "DSC1.HIF", "out/DSC1.jpg" },
+        { "out/", NULL, NULL, "3d.mpo", "out/3d.jpg" },
         { "out/", NULL, NULL, "scan.001", "out/scan.001.jpg" },
         { "out/", NULL, NULL, "-", "out/stdin.jpg" },
         { "out/", NULL, NULL, "{dir}/{name}.jpg", "out/{dir}/{name}.jpg" },
