@@ -179,6 +179,13 @@ img_status cli_inputs_add(cli_inputs *inputs, const char *path, img_error *error
     return search(inputs, path, cli_identify(&status), error);
 }
 
+/* Its zero bytes would make a path of each character, and "/" and "." are folders to search. */
+static bool is_utf16(const char *text, size_t size)
+{
+    return strncmp(text, "\xFF\xFE", 2) == 0 || strncmp(text, "\xFE\xFF", 2) == 0 ||
+           memmem(text, size, "\0\n\0", 3);
+}
+
 /* A chunk is longer than any path, so the first shows whether NULs end them. */
 static img_status add_paths(cli_inputs *inputs, FILE *file, img_error *error)
 {
@@ -186,6 +193,9 @@ static img_status add_paths(cli_inputs *inputs, FILE *file, img_error *error)
     char chunk[2 * PATH_MAX + 1], *next = chunk;
     size_t size = fread(chunk, 1, sizeof chunk - 1, file);
     chunk[size] = '\0';
+    if (is_utf16(chunk, size))
+        return img_fail(error, IMG_BAD_OPTION,
+                        "--files-from: the list is UTF-16; save it as UTF-8");
     const char *ends = strlen(chunk) < size ? "" : "\r\n";
     if (*ends && strncmp(chunk, byte_order_mark, sizeof byte_order_mark - 1) == 0)
         next += sizeof byte_order_mark - 1;

@@ -145,6 +145,22 @@ static void lists_are_read_as_systems_write_them(void **state)
     assert_inputs(&inputs, "a b|c|last|x\ny|z|");
 }
 
+static void a_list_in_utf16_is_refused(void **state)
+{
+    run(*state, 0, NULL,
+        "printf '\\xef\\xbb\\xbfa.b' >marked; printf 'a.b\\r\\nc\\r\\n' >bare;"
+        "for f in marked bare; do for e in LE BE; do iconv -f UTF-8 -t UTF-16$e $f >$f$e; done; "
+        "done");
+    static const char *const lists[] = { "markedLE", "markedBE", "bareLE", "bareBE" };
+    for (size_t i = 0; i < IMG_COUNT(lists); i++) {
+        cli_inputs inputs = { 0 };
+        img_error error;
+        assert_int_equal(cli_inputs_add_list(&inputs, lists[i], &error), IMG_BAD_OPTION);
+        assert_contains(error.text, "save it as UTF-8");
+        assert_inputs(&inputs, "");
+    }
+}
+
 static void a_long_list_is_read_in_pieces(void **state)
 {
     run(*state, 0, NULL,
@@ -173,6 +189,7 @@ int main(void)
         sandboxed(a_name_too_long_is_not_cut),
         sandboxed(folders_are_searched_in_order),
         sandboxed(lists_are_read_as_systems_write_them),
+        sandboxed(a_list_in_utf16_is_refused),
         sandboxed(a_long_list_is_read_in_pieces),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
