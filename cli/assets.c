@@ -159,6 +159,7 @@ img_status cli_assets_load_recipe(cli_assets *assets, const cli_args *args, img_
         (values->recipe && read_recipe(assets, args, error)) ||
         (values->preset &&
          img_options_set_preset(args->options, assets->presets, values->preset, error)) ||
+        (values->font && note_file(assets, values->font, error)) ||
         img_options_to_recipe(args->options, max_outputs(values), out, error))
         return error->status;
 

@@ -226,6 +226,9 @@ img_status cli_inputs_add_list(cli_inputs *inputs, const char *list, img_error *
     img_status status = file ? add_paths(inputs, file, error) : IMG_OK;
     if (!status && (!file || ferror(file)))
         status = img_fail(error, IMG_BAD_OPTION, "--files-from %s: %s", list, strerror(errno));
+    struct stat own;
+    if (!status && fstat(fileno(file), &own) == 0 && S_ISREG(own.st_mode))
+        status = cli_inputs_protect(inputs, cli_identify(&own), error);
     if (file && file != stdin)
         fclose(file);
     return status;

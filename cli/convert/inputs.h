@@ -28,7 +28,8 @@ typedef struct {
  * back to a folder above. A file that is missing is listed, and fails in its turn. */
 img_status cli_inputs_add(cli_inputs *, const char *path, img_error *);
 
-/* Adds the paths in a file: one a line or, if it holds a NUL, ended by NULs. */
+/* Adds the paths in a file: one a line or, if it holds a NUL, ended by NULs. Protects the
+ * file too. */
 img_status cli_inputs_add_list(cli_inputs *, const char *list, img_error *);
 
 /* For other files that the command uses, such as overlays and recipes. */
