@@ -118,11 +118,16 @@ static pthread_mutex_t *name_lock(cli_store *store, const char *path)
 
 static img_status publish(cli_store *store, cli_draft *draft, img_error *error)
 {
-    struct stat status;
-    if (stat(draft->path, &status) == 0) {
-        if (check_replaceable(store, draft->path, &status, error))
+    struct stat old, status;
+    const bool replaces = stat(draft->path, &old) == 0;
+    if (replaces) {
+        if (check_replaceable(store, draft->path, &old, error))
             return error->status;
-        fchmod(draft->descriptor, status.st_mode & ACCESSPERMS); /* some disks have no modes */
+        /* Renaming heeds only the folder's permissions. */
+        if (!(old.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)))
+            return img_fail(error, IMG_INTERNAL,
+                            "%.240s is read-only; remove it, or make it writable", draft->path);
+        fchmod(draft->descriptor, old.st_mode & ACCESSPERMS); /* some disks have no modes */
     }
     if (fstat(draft->descriptor, &status) != 0 || !cli_draft_publish(draft))
         return fail_write(draft->path, error);

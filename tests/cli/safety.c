@@ -51,6 +51,16 @@ static void an_old_result_is_replaced_in_kind(void **state)
     assert_image("private.png", IMG_PNG, 16, 16);
 }
 
+static void a_read_only_file_stays(void **state)
+{
+    put_image("a.png", IMG_PNG, 16, 16);
+    put_text("out/a.png", "old");
+    run(*state, 1, "out/a.png is read-only", "chmod a-w out/a.png && imgcl convert a.png -o out/");
+    run(*state, 0, NULL,
+        "imgcl convert a.png -o out/ --skip-existing && [ $(cat out/a.png) = old ]");
+    assert_files(*state, "out", "a.png ");
+}
+
 static void pipes_are_written_not_replaced(void **state)
 {
     put_image("a.png", IMG_PNG, 16, 16);
@@ -81,6 +91,7 @@ int main(void)
         sandboxed(the_first_input_gets_a_contested_name),
         sandboxed(two_paths_to_one_file_are_noticed),
         sandboxed(an_old_result_is_replaced_in_kind),
+        sandboxed(a_read_only_file_stays),
         sandboxed(pipes_are_written_not_replaced),
         sandboxed(a_failed_write_keeps_the_old_file),
     };
