@@ -116,6 +116,13 @@ static pthread_mutex_t *name_lock(cli_store *store, const char *path)
     return &store->name_locks[hash % NAME_LOCKS];
 }
 
+/* Only root can give a file away, and others can choose only among their own groups. */
+static bool take_owner(const cli_draft *draft, const struct stat *old)
+{
+    return fchown(draft->descriptor, old->st_uid, old->st_gid) == 0 ||
+           fchown(draft->descriptor, (uid_t)-1, old->st_gid) == 0;
+}
+
 static img_status publish(cli_store *store, cli_draft *draft, img_error *error)
 {
     struct stat old, status;
@@ -131,6 +138,8 @@ static img_status publish(cli_store *store, cli_draft *draft, img_error *error)
     }
     if (fstat(draft->descriptor, &status) != 0 || !cli_draft_publish(draft))
         return fail_write(draft->path, error);
+    if (replaces)
+        take_owner(draft, &old);
     return add_result(store, &status, error);
 }
 

@@ -49,6 +49,10 @@ static void an_old_result_is_replaced_in_kind(void **state)
         "chmod 600 private.png && ln -s private.png link.png && imgcl convert a.png -o link.png &&"
         "[ -L link.png ] && [ $(stat -c %a private.png) = 600 ]");
     assert_image("private.png", IMG_PNG, 16, 16);
+    /* Only root can change the owner. */
+    run(*state, 0, NULL,
+        "chown 1:2 private.png; was=$(stat -c %u:%g private.png);"
+        "imgcl convert a.png -o private.png && [ $(stat -c %u:%g private.png) = $was ]");
 }
 
 static void a_read_only_file_stays(void **state)
