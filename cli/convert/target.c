@@ -1,6 +1,7 @@
 #include "cli/convert/target.h"
 
 #include <stdio.h>
+#include <strings.h>
 
 #include "cli/args.h"
 
@@ -53,9 +54,23 @@ static img_status find_field(const char *output, const char **first, img_error *
     return IMG_OK;
 }
 
+/* An extension that promises a format, whether or not imgcl knows it. NULL for one like ".tmp". */
+static const char *format_extension(const char *output)
+{
+    static const char *const foreign[] = { "cur", "dds", "dng", "eps", "exr", "hdr",  "icns", "ico",
+                                           "j2k", "jp2", "mp4", "pam", "pbm", "pdf",  "pgm",  "pnm",
+                                           "ppm", "psd", "qoi", "svg", "tga", "webm", "zip" };
+    const char *dot = strrchr(cli_base_name(output), '.');
+    for (size_t i = 0; dot && i < IMG_COUNT(foreign); i++) {
+        if (strcasecmp(dot + 1, foreign[i]) == 0)
+            return dot + 1;
+    }
+    return cli_image_extension(output);
+}
+
 static img_status take_format(const char *output, img_recipe *recipe, img_error *error)
 {
-    const char *extension = cli_image_extension(output);
+    const char *extension = format_extension(output);
     if (!extension)
         return IMG_OK;
     const img_format format = img_format_find(extension);

@@ -29,6 +29,8 @@ static void results_are_named(void **state)
     (void)state;
     static const example examples[] = {
         { "x.png", NULL, NULL, "a.jpg", "x.png" },
+        { "x.tmp", NULL, "png", "a.jpg", "x.tmp" },
+        { "old.zip/", NULL, NULL, "a.jpg", "old.zip/a.jpg" },
         { "-", NULL, "gif", "a.jpg", "-" },
         { "out/", NULL, NULL, "2026/a b.JPEG", "out/2026/a b.JPEG" },
         { "out/", NULL, NULL, "misnamed.png", "out/misnamed.jpg" },
@@ -76,6 +78,8 @@ static void unworkable_outputs_are_usage_errors(void **state)
         { "x.png", NULL, "jpeg", NULL, "format jpeg contradicts the name x.png" },
         { "{name}.png", NULL, "png,gif", NULL, "format gif contradicts" },
         { "x.bmp", NULL, NULL, NULL, "does not write .bmp" },
+        { "x.pdf", NULL, NULL, NULL, "does not write .pdf" },
+        { "{name}.ICO", NULL, "png", NULL, "does not write .ICO" },
         { "x.jpg", "1,2", NULL, NULL, "2 outputs cannot go to x.jpg" },
         { "-", NULL, "png,gif", NULL, "2 outputs cannot go to -" },
         { "{name}.jpg", "1,2", NULL, NULL, "several sizes need" },
