@@ -1,7 +1,9 @@
 #include "cli/convert/target.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "cli/args.h"
 
@@ -33,23 +35,43 @@ bool cli_target_names_format(const cli_target *target)
     return !target->single && uses(target, EXT);
 }
 
-/* Finds the first field. Other braces are part of the name, unless they are nearly a field. */
+/* Whether the braces at `brace` are in the name of a folder that exists. */
+static bool is_in_folder(const char *output, const char *brace)
+{
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s/", (int)(strchrnul(brace, '/') - output), output);
+    return access(folder, F_OK) == 0;
+}
+
+/* Any word in braces is kept for a field of a later release. */
+static img_status check_not_field(const char *output, const char *brace, img_error *error)
+{
+    char typed[32];
+    snprintf(typed, sizeof typed, "%.*s", (int)strcspn(brace, "}/") + 1, brace);
+    cli_guess guess = { .typed = typed };
+    for (field i = 0; i < FIELD_COUNT; i++)
+        cli_guess_offer(&guess, fields[i]);
+    if (guess.nearest)
+        return img_fail(error, IMG_BAD_OPTION, "unknown field %s in %s; did you mean %s?", typed,
+                        output, guess.nearest);
+
+    const char *end = brace + 1;
+    while (isalpha((unsigned char)*end))
+        end++;
+    if (end == brace + 1 || *end != '}')
+        return IMG_OK;
+    return img_fail(error, IMG_BAD_OPTION, "unknown field %s in %s; see --help", typed, output);
+}
+
+/* Finds the first field. Other braces are part of the name, unless they look like a field. */
 static img_status find_field(const char *output, const char **first, img_error *error)
 {
     *first = NULL;
     for (const char *brace = output; (brace = strchr(brace, '{')); brace++) {
-        if (field_at(brace) != FIELD_COUNT) {
+        if (field_at(brace) != FIELD_COUNT)
             *first = *first ? *first : brace;
-            continue;
-        }
-        char typed[32];
-        snprintf(typed, sizeof typed, "%.*s", (int)strcspn(brace, "}/") + 1, brace);
-        cli_guess guess = { .typed = typed };
-        for (field i = 0; i < FIELD_COUNT; i++)
-            cli_guess_offer(&guess, fields[i]);
-        if (guess.nearest)
-            return img_fail(error, IMG_BAD_OPTION, "unknown field %s in %s; did you mean %s?",
-                            typed, output, guess.nearest);
+        else if (!is_in_folder(output, brace) && check_not_field(output, brace, error))
+            return error->status;
     }
     return IMG_OK;
 }

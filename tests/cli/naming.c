@@ -43,6 +43,7 @@ static void results_are_named(void **state)
         { "out/{name}/x.jpg", NULL, NULL, "...jpg", "out/...jpg/x.jpg" },
         { "exists", NULL, NULL, "a.jpg", "exists/a.jpg" },
         { "{names}", NULL, NULL, "a.jpg", "{names}/a.jpg" },
+        { "{names}/new/", NULL, NULL, "a.jpg", "{names}/new/a.jpg" },
         { "{2026-12-25}/", NULL, NULL, "a.jpg", "{2026-12-25}/a.jpg" },
         { "out/", "400", "png,gif", "a.jpg", "out/a.png out/a.gif" },
         { "out/", "400,800", NULL, "a.jpg", "out/a-400.jpg out/a-800.jpg" },
@@ -85,6 +86,9 @@ static void unworkable_outputs_are_usage_errors(void **state)
         { "{name}.jpg", "1,2", NULL, NULL, "several sizes need" },
         { "{name}", NULL, "png,gif", NULL, "several formats need {ext}" },
         { "{name}-{widht}.jpg", NULL, NULL, NULL, "did you mean {width}?" },
+        { "{name}-{w}.jpg", NULL, NULL, NULL, "unknown field {w}" },
+        { "{name}.{format}", NULL, NULL, NULL, "unknown field {format}" },
+        { "{quality}/", NULL, NULL, NULL, "unknown field {quality}" },
     };
     for (const example *each = examples; each < examples + IMG_COUNT(examples); each++) {
         img_recipe recipe = make_recipe(each);
