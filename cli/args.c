@@ -76,6 +76,13 @@ static bool takes_word(const img_option_info *option, const char *next)
     return img_read_real(text, -DBL_MAX, DBL_MAX, &number) || img_read_boolean(text, &on);
 }
 
+/* "--orient false" would otherwise convert the batch with the opposite, and miss a file. */
+static bool is_stray_boolean(const char *word)
+{
+    bool on;
+    return word && *word && img_read_boolean(img_text_of(word), &on) && access(word, F_OK) != 0;
+}
+
 /* Takes the flag at `*words`, and moves on to its value if that is the next word. */
 static img_status parse_flag(cli_args *args, char *const **words, img_error *error)
 {
@@ -97,6 +104,9 @@ static img_status parse_flag(cli_args *args, char *const **words, img_error *err
             return img_fail(error, IMG_BAD_OPTION, "%s needs a value: %s", spelled,
                             flag ? flag->placeholder : option->values);
         ++*words;
+    } else if (!value && is_stray_boolean((*words)[1])) {
+        return img_fail(error, IMG_BAD_OPTION, "%s takes a value only as %s=%s", spelled, spelled,
+                        (*words)[1]);
     }
     return flag ? cli_flag_set(flag, spelled, value, &args->values, error)
                 : img_options_set(args->options, option->name, value, error);

@@ -151,6 +151,17 @@ static void mistakes_are_named(void **state)
     refuse(CLI_BENCH, WORDS("--json=maybe"), "true or false");
 }
 
+static void a_boolean_is_not_taken_for_an_input(void **state)
+{
+    (void)state;
+    refuse(CLI_CONVERT, WORDS("a", "--orient", "false"), "only as --orient=false");
+    refuse(CLI_CONVERT, WORDS("--skip-existing", "no", "a"), "only as --skip-existing=no");
+    put_text("1/a", "");
+    cli_args args = parse(CLI_CONVERT, WORDS("--enlarge", "1"));
+    assert_int_equal(args.operand_count, 1);
+    cli_args_clear(&args);
+}
+
 static void no_flag_hides_an_option(void **state)
 {
     (void)state;
@@ -167,6 +178,7 @@ int main(void)
         cmocka_unit_test(every_setting_reaches_its_field),
         cmocka_unit_test(flags_beat_variables),
         cmocka_unit_test(mistakes_are_named),
+        sandboxed(a_boolean_is_not_taken_for_an_input),
         cmocka_unit_test(no_flag_hides_an_option),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
