@@ -83,8 +83,20 @@ static bool is_stray_boolean(const char *word)
     return word && *word && img_read_boolean(img_text_of(word), &on) && access(word, F_OK) != 0;
 }
 
+/* `typed` has what the command line has set, apart from the variables, which a flag may replace. */
+static img_status set_flag(cli_args *args, cli_values *typed, const cli_flag *flag,
+                           const char *spelled, const char *value, img_error *error)
+{
+    if (flag->once && cli_flag_is_set(flag, typed))
+        return img_fail(error, IMG_BAD_OPTION, "%s can be given only once; see --help", spelled);
+    if (cli_flag_set(flag, spelled, value, typed, error))
+        return error->status;
+    return cli_flag_set(flag, spelled, value, &args->values, error);
+}
+
 /* Takes the flag at `*words`, and moves on to its value if that is the next word. */
-static img_status parse_flag(cli_args *args, char *const **words, img_error *error)
+static img_status parse_flag(cli_args *args, cli_values *typed, char *const **words,
+                             img_error *error)
 {
     const char *word = **words, *equals = strchr(word, '='), *value = equals ? equals + 1 : NULL;
     char spelled[64];
@@ -108,7 +120,7 @@ static img_status parse_flag(cli_args *args, char *const **words, img_error *err
         return img_fail(error, IMG_BAD_OPTION, "%s takes a value only as %s=%s", spelled, spelled,
                         (*words)[1]);
     }
-    return flag ? cli_flag_set(flag, spelled, value, &args->values, error)
+    return flag ? set_flag(args, typed, flag, spelled, value, error)
                 : img_options_set(args->options, option->name, value, error);
 }
 
@@ -183,13 +195,14 @@ img_status cli_args_parse(cli_args *args, unsigned command, char *const *words, 
     if (!args->options || !args->operands)
         return img_fail_no_memory(error);
 
+    cli_values typed = { 0 };
     img_status status = parse_environment(args, error);
     for (bool flags = true; *words && !status && !args->values.help; words++) {
         const char *word = *words;
         if (flags && strcmp(word, "--") == 0)
             flags = false;
         else if (flags && word[0] == '-' && word[1])
-            status = parse_flag(args, &words, error);
+            status = parse_flag(args, &typed, &words, error);
         else if (command & CLI_TAKES_FILES)
             args->operands[args->operand_count++] = word;
         else

@@ -66,6 +66,7 @@ typedef struct {
     const char *const *words; /* in the order of their values, then NULL */
     char letter;
     bool setting; /* also an IMGCL_ variable */
+    bool once;    /* given twice it would seem to add, so that is refused */
 } cli_flag;
 
 const cli_flag *cli_flag_at(size_t index); /* NULL past the last */

@@ -151,6 +151,22 @@ static void mistakes_are_named(void **state)
     refuse(CLI_BENCH, WORDS("--json=maybe"), "true or false");
 }
 
+static void a_second_list_does_not_drop_the_first(void **state)
+{
+    (void)state;
+    refuse(CLI_CONVERT, WORDS("--files-from=a", "--files-from=b"),
+           "--files-from can be given only");
+    refuse(CLI_CONVERT, WORDS("-o", "a.png", "--output", "a.gif"), "only once");
+    refuse(CLI_CONVERT, WORDS("--recipe=a", "--recipe=b"), "only once");
+    refuse(CLI_SERVE, WORDS("--overlays=a=a.png", "--overlays=b=b.png"), "only once");
+
+    setenv("IMGCL_OVERLAYS", "a", true);
+    cli_args args = parse(CLI_SERVE, WORDS("--overlays=b", "--queue=1", "--queue=2"));
+    assert_true(*args.values.overlays == 'b' && args.values.queue == 2);
+    cli_args_clear(&args);
+    unsetenv("IMGCL_OVERLAYS");
+}
+
 static void a_boolean_is_not_taken_for_an_input(void **state)
 {
     (void)state;
@@ -178,6 +194,7 @@ int main(void)
         cmocka_unit_test(every_setting_reaches_its_field),
         cmocka_unit_test(flags_beat_variables),
         cmocka_unit_test(mistakes_are_named),
+        cmocka_unit_test(a_second_list_does_not_drop_the_first),
         sandboxed(a_boolean_is_not_taken_for_an_input),
         cmocka_unit_test(no_flag_hides_an_option),
     };
