@@ -141,6 +141,20 @@ img_status srv_form_image(const srv_form *form, img_span *out, img_error *error)
     return IMG_OK;
 }
 
+img_status srv_form_check_used(const srv_form *form, img_span image, img_error *error)
+{
+    for (const srv_form_file *file = form->files; file < form->files + form->count; file++) {
+        const srv_part *part = &file->part;
+        if (!file->taken && part->content.size && part->content.data != image.data)
+            return img_fail(error, IMG_BAD_OPTION,
+                            "nothing uses the file part \"%.*s\"; a request has one image, an "
+                            "option is a text field, and overlay=NAME names an overlay's part",
+                            (int)IMG_MIN(part->name.size, MAX_QUOTED),
+                            (const char *)part->name.data);
+    }
+    return IMG_OK;
+}
+
 img_status srv_read_body(const char *content_type, img_span body, img_span *file,
                          srv_field_fn *visit, void *user, img_error *error)
 {

@@ -224,6 +224,20 @@ static void an_overlay_is_a_part_or_was_loaded(void **state)
     srv_stop(&self->server);
 }
 
+static void no_file_part_is_ignored(void **state)
+{
+    fixture *self = fixture_serve(state, (srv_params){ 0 });
+    const form_part photo = UPLOAD("file", self->jpeg);
+    assert_refused(POST_FORM(self, TRANSFORM, photo, UPLOAD("watermark", self->resized)),
+                   "nothing uses the file part \"watermark\"");
+    assert_refused(POST_FORM(self, TRANSFORM, UPLOAD("recipie", TEXT(NARROW)), photo),
+                   "\"recipie\"");
+    assert_refused(POST_FORM(self, "POST /v1/info", photo, UPLOAD("second", self->jpeg)),
+                   "\"second\"");
+    const form_part unchosen = { "name=\"logo\"; filename=\"\"", TEXT("") };
+    assert_body(POST_FORM(self, RESIZE, photo, unchosen), self->resized);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -234,6 +248,7 @@ int main(void)
         cmocka_unit_test(only_a_named_type_is_accepted),
         fixture_test(auto_follows_accept),
         fixture_test(an_overlay_is_a_part_or_was_loaded),
+        fixture_test(no_file_part_is_ignored),
     };
     return cmocka_run_group_tests(tests, fixture_create, fixture_destroy);
 }
