@@ -1,3 +1,4 @@
+#include <string.h>
 #include <unistd.h>
 
 #include "cli/address.h"
@@ -6,7 +7,42 @@
 #include "cli/dialect.h"
 #include "cli/runtime.h"
 #include "cli/sources.h"
+#include "imaging/options/values.h"
 #include "server/server.h"
+
+/* A secret that was read from a file often keeps its newline, which no header can carry. */
+static img_status check_token(const char *token, img_error *error)
+{
+    if (!token || (img_text_of(token).size == strlen(token) && !strpbrk(token, "\r\n")))
+        return IMG_OK;
+    return img_fail(error, IMG_BAD_OPTION,
+                    "token has a line break, or a space at one end, so no client could send it");
+}
+
+/* Whether a browser could send it. A slash at the end is forgiven. */
+static bool is_origin(img_text text)
+{
+    const char *end = text.data + text.size, *mark = memmem(text.data, text.size, "://", 3);
+    if (!mark)
+        return img_is_word(text, "null");
+    const char *host = mark + 3, *rest = host + strcspn(host, "/*, \t\r\n");
+    return rest > host && rest + (*rest == '/') == end;
+}
+
+static img_status check_origins(const char *origins, img_error *error)
+{
+    if (!origins || strcmp(origins, "*") == 0)
+        return IMG_OK;
+    for (img_text rest = img_text_of(origins); rest.size;) {
+        const img_text origin = img_list_take(&rest);
+        if (!is_origin(origin))
+            return img_fail(error, IMG_BAD_OPTION,
+                            "cors-origin takes whole origins, such as https://example.com, with "
+                            "commas between, or * alone, not '%.*s'",
+                            (int)origin.size, origin.data);
+    }
+    return IMG_OK;
+}
 
 static srv_params params_of(const cli_values *values, const cli_assets *assets,
                             const cli_dialect *dialect, cli_runtime *runtime)
@@ -45,6 +81,8 @@ cli_status cli_serve(const cli_args *given, cli_process *process)
     srv_sources sources;
     srv_server *server = NULL;
     img_error error;
+    if (check_token(args->values.token, &error) || check_origins(args->values.cors_origin, &error))
+        return cli_report(&error);
     img_status status = cli_dialect_open(&dialect, &args->values, &error);
     cli_warn_of_misspelt_variables(&args->values);
     if (status || (status = cli_sources_read(&args->values, &sources, &error)) ||

@@ -139,6 +139,19 @@ static void serve_finishes_its_requests_on_sigterm(void **state)
     run(*state, 2, "listen", "imgcl serve --listen 127.0.0.1:99999");
 }
 
+/* The bad port ends those that pass. */
+static void serve_refuses_guards_that_nobody_could_pass(void **state)
+{
+#define SERVE "imgcl serve --listen 127.0.0.1:99999 "
+    run(*state, 2, "token has a line break", SERVE "--token $'secret\\n'");
+    run(*state, 2, "not 'example.com'", SERVE "--cors-origin example.com");
+    run(*state, 2, "not 'https://*.a.test'",
+        SERVE "--cors-origin 'https://a.test,https://*.a.test'");
+    run(*state, 2, "not 'https://a.test/app'", SERVE "--cors-origin https://a.test/app");
+    run(*state, 2, "listen", SERVE "--token 'a b' --cors-origin 'http://a.test:81/, app://b,null'");
+    run(*state, 2, "listen", SERVE "--cors-origin '*'");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -149,6 +162,7 @@ int main(void)
         sandboxed(pocl_keeps_to_the_cpus_allowed),
         sandboxed(bench_counts_whole_rotations),
         sandboxed(serve_finishes_its_requests_on_sigterm),
+        sandboxed(serve_refuses_guards_that_nobody_could_pass),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
