@@ -40,6 +40,8 @@ static img_status refuse_unknown(const cli_args *args, const char *word, img_err
     }
     for (size_t i = 0; args->command & CLI_TAKES_OPTIONS && img_option_at(i); i++)
         cli_guess_offer(&guess, img_option_at(i)->name);
+    if (args->command & CLI_TAKES_OPTIONS && img_option_counterpart(name))
+        guess.nearest = img_option_counterpart(name);
 
     const int length = (int)strcspn(word, "=");
     if (elsewhere)

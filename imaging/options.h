@@ -15,9 +15,12 @@ typedef struct {
     const char *bare;    /* of a number that may be left out: its value then */
 } img_option_info;
 
-const img_option_info *
-img_option_at(size_t index); /* in the order they apply; NULL past the last */
+/* In the order they apply; NULL past the last. */
+const img_option_info *img_option_at(size_t index);
 const img_option_info *img_option_find(const char *name);
+/* The option for what sharp, imgproxy or imaginary call `name`, or NULL. Only to suggest, as the
+ * values differ. */
+const char *img_option_counterpart(const char *name);
 
 enum { IMG_MAX_RECIPE_BYTES = 256 << 10, IMG_MAX_PRESETS_BYTES = 4 << 20, IMG_MAX_PRESETS = 4096 };
 

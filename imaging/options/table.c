@@ -275,10 +275,31 @@ const char *img_option_word(const img_option *option, size_t index)
     return NULL;
 }
 
+const char *img_option_counterpart(const char *name)
+{
+    static const struct {
+        const char *theirs, *ours;
+    } names[] = {
+        { "angle", "rotate" },      { "extend", "pad" },
+        { "extract", "crop" },      { "interlace", "progressive" },
+        { "negate", "invert" },     { "position", "gravity" },
+        { "resize", "width" },      { "size", "width" },
+        { "strip", "metadata" },    { "type", "format" },
+        { "watermark", "overlay" }, { "withoutEnlargement", "enlarge" },
+    };
+    for (size_t i = 0; i < IMG_COUNT(names); i++) {
+        if (strcasecmp(name, names[i].theirs) == 0)
+            return names[i].ours;
+    }
+    return NULL;
+}
+
 /* An abbreviation, such as "w", is nearer than any misspelling. */
 static const char *nearest_name(const char *typed)
 {
-    const char *nearest = NULL;
+    const char *nearest = img_option_counterpart(typed);
+    if (nearest)
+        return nearest;
     unsigned least = 0;
     for (size_t i = 0; i < IMG_OPTION_COUNT; i++) {
         const char *name = img_option_table[i].info.name;

@@ -134,6 +134,7 @@ static void mistakes_are_named(void **state)
     (void)state;
     refuse(CLI_CONVERT, WORDS("--widht=5"), "unknown flag --widht; did you mean --width?");
     refuse(CLI_CONVERT, WORDS("-quality", "5"), "did you mean --quality?");
+    refuse(CLI_CONVERT, WORDS("--negate"), "did you mean --invert?");
     refuse(CLI_CONVERT, WORDS("--out", "x"), "did you mean --output?");
     refuse(CLI_SERVE, WORDS("--max_body=1"), "did you mean --max-body?");
     refuse(CLI_SERVE, WORDS("--zzzzzz"), "unknown flag --zzzzzz; see --help");

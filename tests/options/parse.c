@@ -203,6 +203,8 @@ static void errors_name_the_cause(void **state)
     static const char *const cases[][2] = {
         { "widht=1", "the nearest is \"width\"" },
         { "h=1", "the nearest is \"height\"" },
+        { "type=webp", "the nearest is \"format\"" },
+        { "Position=top", "the nearest is \"gravity\"" },
         { "Colrs=8", "the nearest is \"colors\"" },
         { "width", "width lacks a value" },
         { "width=1,", "width lacks a value" },
