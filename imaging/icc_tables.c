@@ -55,11 +55,28 @@ static cmsContext create_context(img_span profile, size_t *allowance)
     return cmsCreateContext(&memory, allowance);
 }
 
+/* These tags may list any number of steps, at 8 bytes each, and every node would pass through them
+ * all. The standard makes them optional, beside the tables that are used instead. */
+static void drop_steps_in_floats(cmsHPROFILE profile)
+{
+    static const cmsTagSignature tags[] = { cmsSigDToB0Tag, cmsSigDToB1Tag, cmsSigDToB2Tag,
+                                            cmsSigDToB3Tag, cmsSigBToD0Tag, cmsSigBToD1Tag,
+                                            cmsSigBToD2Tag, cmsSigBToD3Tag };
+    for (size_t i = 0; i < IMG_COUNT(tags); i++) {
+        while (cmsIsTag(profile, tags[i]) && cmsWriteTag(profile, tags[i], NULL))
+            continue;
+    }
+}
+
 static cmsHPROFILE open_profile(cmsContext context, img_span bytes)
 {
     if (!bytes.size || bytes.size > UINT32_MAX)
         return NULL;
-    return cmsOpenProfileFromMemTHR(context, bytes.data, (cmsUInt32Number)bytes.size);
+    cmsHPROFILE profile =
+        cmsOpenProfileFromMemTHR(context, bytes.data, (cmsUInt32Number)bytes.size);
+    if (profile)
+        drop_steps_in_floats(profile);
+    return profile;
 }
 
 /* Black point compensation takes the darkest ink to black, as Photoshop does by default. */

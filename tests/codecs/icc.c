@@ -290,6 +290,26 @@ static void a_table_that_is_not_there_takes_no_memory(void **cache)
     free(profile.data);
 }
 
+static void steps_in_floats_are_ignored(void **cache)
+{
+    cmsHPROFILE both = as_table(with_gamma(IMG_RGB, 1.8));
+    cmsPipeline *to_black = cmsPipelineAlloc(NULL, 3, 3);
+    cmsStage *zero = cmsStageAllocMatrix(NULL, 3, 3, (const double[9]){ 0 }, NULL);
+    require(cmsPipelineInsertStage(to_black, cmsAT_END, zero));
+    require(cmsWriteTag(both, cmsSigDToB1Tag, to_black));
+    cmsPipelineFree(to_black);
+
+    const img_bytes profile = save(both), plain = save(as_table(with_gamma(IMG_RGB, 1.8)));
+    const img_icc *got = img_icc_acquire(*cache, test_span(profile), IMG_RGB);
+    const img_icc *wanted = img_icc_acquire(*cache, test_span(plain), IMG_RGB);
+    require(got->kind == COLOR_GRID3 && wanted->kind == COLOR_GRID3);
+    require(memcmp(got->tables.data, wanted->tables.data, wanted->tables.size) == 0);
+    img_icc_release(*cache, &got);
+    img_icc_release(*cache, &wanted);
+    free(profile.data);
+    free(plain.data);
+}
+
 static int create_cache(void **cache)
 {
     *cache = img_icc_cache_create();
@@ -313,6 +333,7 @@ int main(void)
         cmocka_unit_test(an_entry_is_shared_and_outlives_its_eviction),
         cmocka_unit_test(threads_get_their_own_profiles),
         cmocka_unit_test(a_table_that_is_not_there_takes_no_memory),
+        cmocka_unit_test(steps_in_floats_are_ignored),
         cmocka_unit_test(names_are_whole_utf8),
         cmocka_unit_test(public_profiles_give_known_colors),
     };
