@@ -25,9 +25,14 @@ typedef struct {
     bool tiled, planar, big_endian;
 } storage;
 
+/* A sample of 64 bits is given as a float's 32. */
 static void put_sample(uint8_t *row, size_t index, unsigned bits, uint32_t value)
 {
-    if (bits == 32)
+    float real;
+    memcpy(&real, &value, 4);
+    if (bits == 64)
+        memcpy(row + 8 * index, &(double){ real }, 8);
+    else if (bits == 32)
         memcpy(row + 4 * index, &value, 4);
     else if (bits == 24)
         memcpy(row + 3 * index, &value, 3);
@@ -148,6 +153,7 @@ static void every_kind_is_read_however_it_is_stored(void **state)
         { PHOTOMETRIC_MINISBLACK, 2, 16, { 0x20FF, 0x8080 }, 0x21212180, .extra = STRAIGHT },
         { PHOTOMETRIC_MINISBLACK, 1, 16, { 0x4000 }, 0xBFBFBFFF, .format = SAMPLEFORMAT_INT },
         { PHOTOMETRIC_MINISBLACK, 1, 16, { 0x3400 }, 0x404040FF, .format = REAL },
+        { PHOTOMETRIC_MINISBLACK, 1, 64, { 0x3E800000 }, 0x404040FF, .format = REAL },
         { PHOTOMETRIC_PALETTE, 1, 2, { 2 }, .wanted = 0xFF8000FF },
         { PHOTOMETRIC_RGB, 3, 8, { 10, 20, 30 }, .wanted = 0x0A141EFF },
         { PHOTOMETRIC_RGB, 4, 8, { 10, 20, 51, 51 }, 0x3264FF33, .extra = PREMULTIPLIED },

@@ -68,7 +68,7 @@ void img_tiff_unpack(uint8_t *out, img_tiff_samples samples, const uint8_t *row,
                      size_t step, size_t count)
 {
     const unsigned bits = samples.bits;
-    const uint32_t sign = (uint32_t)(samples.number == IMG_TIFF_SIGNED) << (bits - 1);
+    const uint32_t sign = samples.number == IMG_TIFF_SIGNED ? 1u << (bits - 1) : 0;
     if (samples.number == IMG_TIFF_FLOAT) {
         for (size_t i = 0; i < count; i++) {
             const float value = real(row, first + i * step, bits);
