@@ -182,6 +182,8 @@ static void every_kind_is_read_however_it_is_stored(void **state)
           0x7C6DBC33,
           .extra = STRAIGHT },
         { PHOTOMETRIC_ICCLAB, 3, 8, { 128, 148, 88 }, .wanted = 0x7C6DBCFF },
+        { PHOTOMETRIC_CIELAB, 4, 8, { 128, 0, 0, 128 }, 0xFFFFFF80, .extra = PREMULTIPLIED },
+        { PHOTOMETRIC_CIELAB, 4, 8, { 32, 5, 0xF6, 64 }, 0x7C6DBB40, .extra = PREMULTIPLIED },
         /* Planes of CMYK hold the paper that shows. */
         { PHOTOMETRIC_SEPARATED, 4, 8, { 255, 55, 0, 0 }, .wanted = 0x00C8FFFF },
         { PHOTOMETRIC_SEPARATED, 5, 8, { 255, 55, 0, 0, 51 }, 0xCCF4FFFF, .extra = STRAIGHT },

@@ -139,9 +139,10 @@ static img_status decode_blocks(const img_tiff_file *in, const img_image *out, b
     free(block);
     if (!whole && !tolerant)
         return img_tiff_damaged(in, error);
+    const bool premultiplied = in->premultiplied && out->layout.alpha;
     if (img_tiff_is_lab(in))
-        img_tiff_lab_to_srgb(out);
-    if (in->premultiplied && out->layout.alpha)
+        img_tiff_lab_to_srgb(out, premultiplied);
+    else if (premultiplied)
         (in->samples.linear ? img_tiff_unpremultiply_light : img_image_unpremultiply)(out);
     return IMG_OK;
 }

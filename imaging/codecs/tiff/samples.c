@@ -97,7 +97,7 @@ static float share_of_white(float root)
     return root > 6 / 29.f ? root * root * root : 108 / 841.f * (root - 4 / 29.f);
 }
 
-void img_tiff_lab_to_srgb(const img_image *image)
+void img_tiff_lab_to_srgb(const img_image *image, bool premultiplied)
 {
     /* From X, Y and Z as shares of D50's, by Bradford's adaptation. */
     static const float matrix[3][3] = { { 3.0217f, -1.6169f, -0.4048f },
@@ -107,11 +107,13 @@ void img_tiff_lab_to_srgb(const img_image *image)
     for (uint32_t y = 0; y < plane->height; y++) {
         uint8_t *const rows[] = { img_row(image, 0, y), img_row(image, 1, y),
                                   img_row(image, 2, y) };
+        const uint8_t *alpha = img_row(image, image->layout.plane_count - 1, y);
         for (uint32_t x = 0; x < plane->width; x++) {
-            const float root = ((float)rows[0][x] * 100 / 255 + 16) / 116;
-            const float xyz[] = { share_of_white(root + (float)(rows[1][x] - 128) / 500),
+            const float gain = premultiplied && alpha[x] ? 255 / (float)alpha[x] : 1;
+            const float root = (gain * (float)rows[0][x] * 100 / 255 + 16) / 116;
+            const float xyz[] = { share_of_white(root + gain * (float)(rows[1][x] - 128) / 500),
                                   share_of_white(root),
-                                  share_of_white(root - (float)(rows[2][x] - 128) / 200) };
+                                  share_of_white(root - gain * (float)(rows[2][x] - 128) / 200) };
             for (unsigned c = 0; c < 3; c++)
                 rows[c][x] = byte_of(
                     srgb_of(matrix[c][0] * xyz[0] + matrix[c][1] * xyz[1] + matrix[c][2] * xyz[2]));

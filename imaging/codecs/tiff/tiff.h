@@ -32,8 +32,8 @@ void img_tiff_unpack(uint8_t *out, img_tiff_samples, const uint8_t *row, size_t 
 uint32_t img_tiff_integer(const uint8_t *row, size_t index, unsigned bits);
 
 /* In place, from lightness and from a and b about 128. The white is D50's, as Adobe has it. libtiff
- * does not adapt that to sRGB's, and turns white to cream. */
-void img_tiff_lab_to_srgb(const img_image *);
+ * does not adapt that to sRGB's, and turns white to cream. Alpha ends up straight. */
+void img_tiff_lab_to_srgb(const img_image *, bool premultiplied);
 
 /* As img_image_unpremultiply, for `linear` samples: alpha scaled them before they were encoded. */
 void img_tiff_unpremultiply_light(const img_image *);
