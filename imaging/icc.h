@@ -14,7 +14,7 @@ typedef struct {
     bool usable;   /* false if the profile is broken, or is for another colour model */
     unsigned kind; /* COLOR_UNMANAGED if it is unusable, or as good as sRGB already */
     img_span tables;
-    bool misfit; /* an RGB profile on grey: its greys apply, but no grey file may be given it */
+    bool rgb_on_gray; /* its greys apply, but no grey file may be given it */
 } img_icc;
 
 /* Remembers the last few profiles, since most photos share a handful. Thread-safe. */

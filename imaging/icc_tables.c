@@ -105,20 +105,11 @@ static bool sample_grid(uint8_t *nodes, size_t count, const profiles *from, cmsU
     return true;
 }
 
+/* Programs that make a JPEG grey often leave its RGB profile. Browsers apply it. */
 static bool build_curve(void *tables, const profiles *from)
 {
-    uint8_t *curve = tables, nodes[256][NODE_BYTES];
-    if (!sample_grid(*nodes, 256, from, TYPE_GRAY_16, 256, (const uint8_t[]){ 0 }))
-        return false;
-    for (unsigned i = 0; i < 256; i++)
-        curve[i] = nodes[i][1];
-    return true;
-}
-
-/* Programs that make a JPEG grey often leave its RGB profile. Browsers apply it. */
-static bool build_curve_of_rgb(void *tables, const profiles *from)
-{
-    cmsHTRANSFORM transform = create_transform(from, TYPE_RGB_8);
+    const bool rgb = cmsGetColorSpace(from->source) == cmsSigRgbData;
+    cmsHTRANSFORM transform = create_transform(from, rgb ? TYPE_RGB_8 : TYPE_GRAY_8);
     if (!transform)
         return false;
     uint8_t *curve = tables, node[NODE_BYTES];
@@ -267,7 +258,7 @@ static const struct {
     bool (*is_srgb)(const void *tables);
 } forms[] = {
     { IMG_GRAY, cmsSigGrayData, COLOR_CURVE, 256, build_curve, curve_is_srgb },
-    { IMG_GRAY, cmsSigRgbData, COLOR_CURVE, 256, build_curve_of_rgb, curve_is_srgb },
+    { IMG_GRAY, cmsSigRgbData, COLOR_CURVE, 256, build_curve, curve_is_srgb },
     { IMG_RGB, cmsSigRgbData, COLOR_MATRIX, sizeof(color_matrix), build_matrix, matrix_is_srgb },
     { IMG_RGB, cmsSigRgbData, COLOR_GRID3, NODE_BYTES *GRID3_NODES, build_grid3, grid3_is_srgb },
     { IMG_CMYK, cmsSigCmykData, COLOR_GRID4, IMG_ICC_MAX_TABLE_BYTES, build_grid4, NULL },
@@ -286,7 +277,7 @@ static bool build_tables(img_icc *out, const profiles *from, img_model model)
             *out = (img_icc){ true, forms[i].kind, .tables = { tables, forms[i].bytes } };
         else
             free(tables);
-        out->misfit = model == IMG_GRAY && forms[i].space == cmsSigRgbData;
+        out->rgb_on_gray = model == IMG_GRAY && forms[i].space == cmsSigRgbData;
     }
     return true;
 }

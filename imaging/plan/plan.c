@@ -102,7 +102,7 @@ static img_status plan_output(img_output_plan *output, const inputs *in, const i
     output->animated = img_probe_is_animation(in->probe) && format && format->holds_animation;
 
     /* A profile stays only where it can be stored, and still describes the planes. */
-    output->keeps_profile = in->icc && !in->icc->misfit && spec->profile == IMG_PROFILE_KEEP &&
+    output->keeps_profile = in->icc && !in->icc->rgb_on_gray && spec->profile == IMG_PROFILE_KEEP &&
                             (!format || format->holds_profile);
     img_status status = build_output(output, in, spec, format, error);
     if (!status && output->keeps_profile &&
