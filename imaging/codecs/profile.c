@@ -204,8 +204,7 @@ img_status img_profile_of_gamma(img_bytes *out, const img_gamut *gamut, double e
 {
     if (exponent < 0.1 || exponent > 10 || !is_possible(gamut))
         return IMG_OK;
-    /* Writers say 2.2 for sRGB, as ImageMagick does in nearly every PNG. The slack is Chromium's.
-     */
+    /* Writers say 2.2 for sRGB, as ImageMagick nearly always does. The slack is Chromium's. */
     if (fabs(2.2 / exponent - 1) <= 0.05 && (model == IMG_GRAY || is_srgb_gamut(gamut)))
         return IMG_OK;
     char name[16];

@@ -75,7 +75,7 @@ void img_heif_cancel_transforms(img_bytes file)
     uint32_t index = 0;
     for (img_span bytes; (bytes = next_association(&walk, &index)).size;) {
         if (transforms[index])
-            memset(file.data + (bytes.data - file.data), 0, bytes.size);
+            memset(img_writable(file, bytes.data), 0, bytes.size);
     }
 }
 

@@ -42,6 +42,12 @@ static inline uint32_t img_take_number(img_span *rest, size_t size)
     return !at ? 0 : size == 1 ? *at : size == 2 ? img_be16(at) : img_be32(at);
 }
 
+/* The same place, in a file that may be changed. */
+static inline uint8_t *img_writable(img_bytes file, const uint8_t *at)
+{
+    return file.data + (at - file.data);
+}
+
 static inline img_span img_meta_boxes(img_span file)
 {
     img_span meta = img_find_box(file, "meta");
@@ -49,7 +55,7 @@ static inline img_span img_meta_boxes(img_span file)
     return meta;
 }
 
-/* A box's version says how long the items' numbers in it are. */
+/* A box's version says how long the items' numbers in it are, or their count. */
 static inline size_t img_take_id_bytes(img_span *box)
 {
     return img_take_number(box, IMG_BOX_VERSION_BYTES) >> 24 ? 4 : 2;
@@ -65,7 +71,7 @@ static inline uint32_t img_primary_id(img_span meta)
 static inline img_span img_item_entries(img_span meta)
 {
     img_span iinf = img_find_box(meta, "iinf");
-    const size_t count_bytes = img_take_number(&iinf, IMG_BOX_VERSION_BYTES) >> 24 ? 4 : 2;
+    const size_t count_bytes = img_take_id_bytes(&iinf);
     img_take_number(&iinf, count_bytes);
     return iinf;
 }

@@ -11,11 +11,6 @@ static void put_number(uint8_t *at, uint32_t number, size_t size)
         at[i] = (uint8_t)(number >> 8 * (size - 1 - i));
 }
 
-static uint8_t *writable(img_bytes file, const uint8_t *at)
-{
-    return file.data + (at - file.data);
-}
-
 static bool is_attachment(const uint8_t *type)
 {
     return !memcmp(type, "auxl", 4) || !memcmp(type, "cdsc", 4) || !memcmp(type, "thmb", 4);
@@ -36,7 +31,7 @@ static bool lists(img_span targets, size_t id_bytes, uint32_t item)
 static uint8_t *pack(img_bytes file, img_span rest, uint32_t primary)
 {
     const size_t id_bytes = img_take_id_bytes(&rest);
-    uint8_t *out = writable(file, rest.data);
+    uint8_t *out = img_writable(file, rest.data);
     img_span body;
     for (const uint8_t *type; (type = img_next_box(&rest, &body));) {
         const uint8_t *box = type - SIZE_BYTES;
@@ -57,6 +52,11 @@ static uint8_t *pack(img_bytes file, img_span rest, uint32_t primary)
     return out;
 }
 
+static void resize_box(img_bytes file, img_span body, size_t body_bytes)
+{
+    put_number(img_writable(file, body.data - HEAD_BYTES), HEAD_BYTES + body_bytes, SIZE_BYTES);
+}
+
 /* Whether its size is the number that is just before its type. */
 static bool has_plain_head(img_span body)
 {
@@ -75,9 +75,9 @@ bool img_heif_detach_others(img_bytes file)
     /* Offsets count from the file's start, so the meta box keeps its size. What is spare may be too
      * little for a box of its own, and pads the handler's name. */
     const size_t spare = (size_t)(iref.data + iref.size - end);
-    uint8_t *gap = writable(file, hdlr.data + hdlr.size);
-    put_number(writable(file, hdlr.data - HEAD_BYTES), HEAD_BYTES + hdlr.size + spare, SIZE_BYTES);
-    put_number(writable(file, iref.data - HEAD_BYTES), HEAD_BYTES + iref.size - spare, SIZE_BYTES);
+    uint8_t *gap = img_writable(file, hdlr.data + hdlr.size);
+    resize_box(file, hdlr, hdlr.size + spare);
+    resize_box(file, iref, iref.size - spare);
     memmove(gap + spare, gap, (size_t)(end - gap));
     memset(gap, 0, spare);
     return spare;
