@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "imaging/srgb.h"
+
 enum {
     LINEAR_ONE = 1 << COLOR_LINEAR_BITS,
     MATRIX_ONE = 1 << COLOR_MATRIX_BITS,
@@ -221,9 +223,7 @@ static bool build_matrix(void *tables, const profiles *from)
     }
     for (unsigned i = 0; i < sizeof out->to_srgb; i++) {
         const double light = fmin((double)i / ENCODE_ONE, 1);
-        const double level =
-            light <= 0.0031308 ? 12.92 * light : 1.055 * pow(light, 1 / 2.4) - 0.055;
-        out->to_srgb[i] = (uint8_t)lround(255 * level);
+        out->to_srgb[i] = (uint8_t)lround(255 * img_light_to_srgb(light));
     }
     return true;
 }

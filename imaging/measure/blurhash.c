@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "imaging/measure/miniature.h"
+#include "imaging/srgb.h"
 
 enum { TERMS = 12, LEVELS = 19, PEAK_STEPS = 166, BASE = 83 };
 
@@ -19,8 +20,7 @@ static double light_over_white(img_rgba pixel, const void *user)
 
 static unsigned to_srgb(double light)
 {
-    const double value = light <= 0.0031308 ? 12.92 * light : 1.055 * pow(light, 1 / 2.4) - 0.055;
-    return (unsigned)lround(255 * value);
+    return (unsigned)lround(255 * img_light_to_srgb(light));
 }
 
 /* Levels are closer together near zero. */
@@ -45,7 +45,7 @@ void img_blurhash(const img_image *miniature, char out[IMG_PLACEHOLDER_SIZE])
     const unsigned columns = size->height > size->width ? 3 : 4, rows = TERMS / columns;
     reader r;
     for (int i = 0; i < 256; i++)
-        r.light[i] = i <= 10 ? i / 255.0 / 12.92 : pow((i / 255.0 + 0.055) / 1.055, 2.4);
+        r.light[i] = img_srgb_to_light(i / 255.0);
 
     double ripples[TERMS][3], peak = 0;
     unsigned mean = 0;

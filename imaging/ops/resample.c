@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "imaging/srgb.h"
 #include "kernels/ops/resample.h"
 
 enum { LIGHT_TABLE_BYTES = 256 * sizeof(uint16_t), COST_BESIDE_TAPS = 4, COST_OF_LINEAR = 10 };
@@ -43,11 +44,8 @@ size_t img_resize_place_tables(img_resize *resize)
 
 static void write_light_table(uint16_t *light)
 {
-    for (int i = 0; i < 256; i++) {
-        const double srgb = i / 255.0;
-        const double linear = srgb <= 0.04045 ? srgb / 12.92 : pow((srgb + 0.055) / 1.055, 2.4);
-        light[i] = (uint16_t)lround(linear * UINT16_MAX);
-    }
+    for (int i = 0; i < 256; i++)
+        light[i] = (uint16_t)lround(img_srgb_to_light(i / 255.0) * UINT16_MAX);
 }
 
 bool img_resize_write_tables(const img_resize *resize, uint8_t *tables)

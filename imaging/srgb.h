@@ -1,0 +1,17 @@
+/* sRGB's transfer curve. Levels and linear light both run from 0 to 1. */
+#ifndef IMG_SRGB_H
+#define IMG_SRGB_H
+
+#include <math.h>
+
+static inline double img_srgb_to_light(double level)
+{
+    return level <= 0.04045 ? level / 12.92 : pow((level + 0.055) / 1.055, 2.4);
+}
+
+static inline double img_light_to_srgb(double light)
+{
+    return light <= 0.0031308 ? 12.92 * light : 1.055 * pow(light, 1 / 2.4) - 0.055;
+}
+
+#endif
