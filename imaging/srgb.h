@@ -14,4 +14,10 @@ static inline double img_light_to_srgb(double light)
     return light <= 0.0031308 ? 12.92 * light : 1.055 * pow(light, 1 / 2.4) - 0.055;
 }
 
+/* For each sample of a picture, where doubles would take half as long again. */
+static inline float img_light_to_srgbf(float light)
+{
+    return light <= 0.0031308f ? 12.92f * light : 1.055f * powf(light, 1 / 2.4f) - 0.055f;
+}
+
 #endif

@@ -50,9 +50,9 @@ static float real(const uint8_t *row, size_t index, unsigned bits)
     return (float)fmin(fmax(value, 0), 1);
 }
 
-static uint8_t byte_of(double value)
+static uint8_t byte_of(float value)
 {
-    return (uint8_t)lround(255 * fmin(fmax(value, 0), 1));
+    return (uint8_t)lroundf(255 * fminf(fmaxf(value, 0), 1));
 }
 
 void img_tiff_unpack(uint8_t *out, img_tiff_samples samples, const uint8_t *row, size_t first,
@@ -63,7 +63,7 @@ void img_tiff_unpack(uint8_t *out, img_tiff_samples samples, const uint8_t *row,
     if (samples.number == IMG_TIFF_FLOAT) {
         for (size_t i = 0; i < count; i++) {
             const float value = real(row, first + i * step, bits);
-            out[i] = byte_of(samples.linear ? img_light_to_srgb(value) : value);
+            out[i] = byte_of(samples.linear ? img_light_to_srgbf(value) : value);
         }
     } else if (samples.centered) {
         for (size_t i = 0; i < count; i++) {
@@ -106,7 +106,7 @@ void img_tiff_lab_to_srgb(const img_image *image, bool premultiplied)
                                   share_of_white(root),
                                   share_of_white(root - gain * (float)(rows[2][x] - 128) / 200) };
             for (unsigned c = 0; c < 3; c++)
-                rows[c][x] = byte_of(img_light_to_srgb(
+                rows[c][x] = byte_of(img_light_to_srgbf(
                     matrix[c][0] * xyz[0] + matrix[c][1] * xyz[1] + matrix[c][2] * xyz[2]));
         }
     }
@@ -121,8 +121,8 @@ void img_tiff_unpremultiply_light(const img_image *image)
             uint8_t *row = img_row(image, c, y);
             for (uint32_t x = 0; x < plane->width; x++) {
                 if (alpha[x] && alpha[x] < 255)
-                    row[x] = byte_of(
-                        img_light_to_srgb(img_srgb_to_light(row[x] / 255.0) * 255 / alpha[x]));
+                    row[x] = byte_of(img_light_to_srgbf(
+                        (float)(img_srgb_to_light(row[x] / 255.0) * 255 / alpha[x])));
             }
         }
     }
