@@ -18,17 +18,22 @@ const char *cli_base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+const char *cli_extension_among(const char *path, const char *const *extensions, size_t count)
+{
+    const char *dot = strrchr(cli_base_name(path), '.');
+    for (size_t i = 0; dot && i < count; i++) {
+        if (strcasecmp(dot + 1, extensions[i]) == 0)
+            return dot + 1;
+    }
+    return NULL;
+}
+
 const char *cli_image_extension(const char *path)
 {
     static const char *const known[] = { "jpg",  "jpeg", "jpe",  "jfif", "png", "gif",
                                          "webp", "avif", "heic", "heif", "tif", "tiff",
                                          "bmp",  "jxl",  "hif",  "mpo",  "apng" };
-    const char *dot = strrchr(cli_base_name(path), '.');
-    for (size_t i = 0; dot && i < IMG_COUNT(known); i++) {
-        if (strcasecmp(dot + 1, known[i]) == 0)
-            return dot + 1;
-    }
-    return NULL;
+    return cli_extension_among(path, known, IMG_COUNT(known));
 }
 
 bool cli_path_join(char out[PATH_MAX], const char *folder, const char *name)

@@ -33,6 +33,9 @@ static inline const char *cli_input_name(const char *path)
 
 const char *cli_base_name(const char *path);
 
+/* What follows the last dot, if it is one of these in either case. Otherwise NULL. */
+const char *cli_extension_among(const char *path, const char *const *extensions, size_t count);
+
 /* What follows the last dot, if it is usual for an image, even of a format that is not built in.
  * Otherwise NULL. */
 const char *cli_image_extension(const char *path);

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <stdio.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "cli/args.h"
@@ -82,12 +81,8 @@ static const char *format_extension(const char *output)
     static const char *const foreign[] = { "cur", "dds", "dng", "eps", "exr", "hdr",  "icns", "ico",
                                            "j2k", "jp2", "mp4", "pam", "pbm", "pdf",  "pgm",  "pnm",
                                            "ppm", "psd", "qoi", "svg", "tga", "webm", "zip" };
-    const char *dot = strrchr(cli_base_name(output), '.');
-    for (size_t i = 0; dot && i < IMG_COUNT(foreign); i++) {
-        if (strcasecmp(dot + 1, foreign[i]) == 0)
-            return dot + 1;
-    }
-    return cli_image_extension(output);
+    const char *extension = cli_extension_among(output, foreign, IMG_COUNT(foreign));
+    return extension ? extension : cli_image_extension(output);
 }
 
 static img_status take_format(const char *output, img_recipe *recipe, img_error *error)
