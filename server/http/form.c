@@ -141,11 +141,13 @@ img_status srv_form_image(const srv_form *form, img_span *out, img_error *error)
     return IMG_OK;
 }
 
-img_status srv_form_check_used(const srv_form *form, img_span image, img_error *error)
+img_status srv_form_only_image(const srv_form *form, img_span *out, img_error *error)
 {
+    if (srv_form_image(form, out, error))
+        return error->status;
     for (const srv_form_file *file = form->files; file < form->files + form->count; file++) {
         const srv_part *part = &file->part;
-        if (!file->taken && part->content.size && part->content.data != image.data)
+        if (!file->taken && part->content.size && part->content.data != out->data)
             return img_fail(error, IMG_BAD_OPTION,
                             "nothing uses the file part \"%.*s\"; a request has one image, an "
                             "option is a text field, and overlay=NAME names an overlay's part",

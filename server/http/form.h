@@ -33,8 +33,8 @@ img_status srv_form_take(srv_form *, const char *name, img_span *out, img_error 
 /* The whole body, or the part named "file" or "image", or the only file that was not taken. */
 img_status srv_form_image(const srv_form *, img_span *out, img_error *);
 
-/* Refuses a file that is neither the image nor taken. */
-img_status srv_form_check_used(const srv_form *, img_span image, img_error *);
+/* The same, but refuses a file that is neither the image nor taken. */
+img_status srv_form_only_image(const srv_form *, img_span *out, img_error *);
 
 /* For a body that holds fields and the image. Other files are ignored. */
 img_status srv_read_body(const char *content_type, img_span body, img_span *file, srv_field_fn *,

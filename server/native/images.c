@@ -98,8 +98,7 @@ void srv_info_handle(srv_request *request)
     srv_form form;
     if (srv_form_read(&form, srv_request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE),
                       request->body, NULL, set_with, request->state, &error) ||
-        srv_form_image(&form, &request->file, &error) ||
-        srv_form_check_used(&form, request->file, &error))
+        srv_form_only_image(&form, &request->file, &error))
         srv_request_fail(request, &error);
     else if (srv_request_suspend(request))
         start_describing(request);

@@ -122,10 +122,9 @@ img_status srv_order_finish(srv_request *request, img_error *error)
     if (srv_form_read(&form, srv_request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE),
                       request->body, "recipe", srv_order_set, request, error) ||
         srv_form_take(&form, "recipe", &json, error) ||
-        (json.size && set_recipe(request, json, error)) || make_recipe(request, &form, error) ||
-        srv_form_image(&form, &request->file, error))
+        (json.size && set_recipe(request, json, error)) || make_recipe(request, &form, error))
         return error->status;
-    return srv_form_check_used(&form, request->file, error);
+    return srv_form_only_image(&form, &request->file, error);
 }
 
 img_status srv_order_finish_bodiless(srv_request *request, img_error *error)
