@@ -6,6 +6,7 @@ static void an_input_is_never_overwritten(void **state)
     put_image("in/a.jpg", IMG_JPEG, 64, 64);
     put_image("in/a.png", IMG_PNG, 48, 48);
     put_text("in/list", "in/a.jpg\n");
+    run(*state, 0, NULL, "cp $(find /usr/share/fonts -name DejaVuSans.ttf -print -quit) in/font");
     run(*state, 0, NULL, "cp -r in before && ln in/a.jpg hard.jpg && ln -s in/a.jpg soft.jpg");
     static const char *const commands[] = {
         "imgcl convert in/a.jpg -o ./in/../in/a.jpg --width 8",
@@ -14,6 +15,7 @@ static void an_input_is_never_overwritten(void **state)
         "imgcl convert - -o in/a.jpg --width 8 <in/a.jpg",
         "imgcl convert in/a.jpg -o - --width 8 >>in/a.jpg",
         "imgcl convert --files-from in/list -o in/list",
+        "imgcl convert in/a.jpg --font in/font --text A -o in/font",
         "imgcl convert in -o in/ --format png", /* the first result is named like the next input */
     };
     for (size_t i = 0; i < IMG_COUNT(commands); i++) {
